@@ -1,0 +1,1 @@
+"""Depth metrics and the protocols that they are measured under."""

@@ -1,0 +1,1 @@
+"""Cameras, and the sampling maps that move pixels between them."""

@@ -1,0 +1,1 @@
+"""Pictures in and out: camera buffers, files and previews."""

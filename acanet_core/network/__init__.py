@@ -1,0 +1,1 @@
+"""ACANet in PyTorch. Only `spec` can be imported without torch."""

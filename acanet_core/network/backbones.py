@@ -1,0 +1,86 @@
+"""timm networks as feature extractors: (B, 3, H, W) in, (B, width, H/stride, W/stride) out."""
+
+from typing import cast
+
+import timm
+import torch
+import torch.nn.functional as F
+from timm.models import ResNet, VisionTransformer
+from torch import Tensor, nn
+
+from acanet_core.errors import AcanetError
+from acanet_core.network.spec import Architecture
+
+
+class DilatedResNet(nn.Module):
+    """The paper's backbone: the last two stages dilate instead of striding."""
+
+    stride = 8
+
+    def __init__(self, architecture: Architecture, pretrained: bool) -> None:
+        super().__init__()
+        body = timm.create_model(
+            architecture.backbone, pretrained=pretrained, output_stride=self.stride, num_classes=0
+        )
+        self.body = cast(ResNet, body)
+        self.width: int = self.body.num_features
+
+    def stages(self) -> list[nn.Module]:
+        return [self.body.layer1, self.body.layer2, self.body.layer3, self.body.layer4]
+
+    def forward(self, image: Tensor) -> Tensor:
+        return self.body.forward_features(image)
+
+
+class TappedTransformer(nn.Module):
+    """A vision transformer, read at several depths, with the class token as a summary."""
+
+    def __init__(self, architecture: Architecture, pretrained: bool) -> None:
+        super().__init__()
+        body = timm.create_model(
+            architecture.backbone, pretrained=pretrained, dynamic_img_size=True, num_classes=0
+        )
+        self.body = cast(VisionTransformer, body)
+        self.taps = architecture.taps
+        self.width = architecture.width
+        self.stride: int = self.body.patch_embed.patch_size[0]
+        self.project = nn.Linear(len(self.taps) * self.body.embed_dim, self.width)
+        self.summary = nn.Linear(self.body.embed_dim, self.width)
+
+    def stages(self) -> list[nn.Module]:
+        return list(self.body.blocks)
+
+    def forward(self, image: Tensor) -> Tensor:
+        patches = self.body.patch_embed.proj(image)
+        rows, columns = patches.shape[2], patches.shape[3]
+        tokens = self._with_positions(patches)
+        tapped = []
+        for index, block in enumerate(self.body.blocks):
+            tokens = block(tokens)
+            if index in self.taps:
+                tapped.append(self.body.norm(tokens))
+        features = self.project(torch.cat(tapped, 2)[:, 1:]) + self.summary(tapped[-1][:, :1])
+        return features.transpose(1, 2).reshape(-1, self.width, rows, columns)
+
+    def _with_positions(self, patches: Tensor) -> Tensor:
+        # timm's own resampling branches on the grid, which would fix the size of a traced graph.
+        positions, class_token = self.body.pos_embed, self.body.cls_token
+        assert positions is not None and class_token is not None
+        table = positions[:, 1:].transpose(1, 2).reshape(1, -1, *self.body.patch_embed.grid_size)
+        patches = patches + F.interpolate(table, patches.shape[2:], mode="bicubic")
+        first = (class_token + positions[:, :1]).expand(patches.shape[0], -1, -1)
+        return torch.cat([first, patches.flatten(2).transpose(1, 2)], 1)
+
+
+def build_backbone(
+    architecture: Architecture, pretrained: bool
+) -> DilatedResNet | TappedTransformer:
+    name = architecture.backbone
+    if timm.is_model(name) and name.startswith("resnet"):
+        return DilatedResNet(architecture, pretrained)
+    if timm.is_model(name) and "_patch14_dinov2" in name:
+        return TappedTransformer(architecture, pretrained)
+    raise AcanetError(
+        f"backbone {name!r} is not one of timm's ResNets (resnet50.a1_in1k) "
+        "or DINOv2 models without registers (vit_small_patch14_dinov2.lvd142m)"
+    )

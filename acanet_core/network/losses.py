@@ -1,0 +1,43 @@
+"""The losses. True depth is (B, 1, h, w) metres; pixels where it is 0 take no part."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from acanet_core.network.ordinal import encode
+from acanet_core.network.spec import Bins
+
+
+def _mean_where(valid: Tensor, values: Tensor) -> Tensor:
+    return (values * valid).sum() / valid.sum().clamp(min=1)
+
+
+def _log(depth_m: Tensor) -> Tensor:
+    return torch.where(depth_m > 0, depth_m, 1).log()
+
+
+def ordinal_loss(logits: Tensor, true_m: Tensor, bins: Bins) -> Tensor:
+    entropy = F.binary_cross_entropy_with_logits(logits, encode(true_m, bins), reduction="none")
+    return _mean_where(true_m > 0, entropy.sum(1, keepdim=True))
+
+
+def attention_loss(affinity: Tensor, true_m: Tensor, sharpness: float = 1.0) -> Tensor:
+    """KL divergence of the attention from likeness in depth. The paper's sharpness is 1."""
+    valid = (true_m > 0).flatten(1)
+    log_depth = _log(true_m).flatten(1)
+    likeness = -sharpness * (log_depth[:, :, None] - log_depth[:, None, :]).abs()
+    # A large finite value, because a frame with no valid pixel would turn -inf into NaN.
+    target, predicted = (
+        logits.masked_fill(~valid[:, None, :], -1e9).log_softmax(2)
+        for logits in (likeness, affinity)
+    )
+    return _mean_where(valid, (target.exp() * (target - predicted)).sum(2))
+
+
+def scale_invariant_loss(depth_m: Tensor, true_m: Tensor, invariance: float = 0.85) -> Tensor:
+    """RMS log error of each frame, less most of its mean (Eigen, Puhrsch and Fergus, 2014)."""
+    valid = (true_m > 0).flatten(1)
+    error = (depth_m.log() - _log(true_m)).flatten(1) * valid
+    count = valid.sum(1).clamp(min=1)
+    spread = error.square().sum(1) / count - invariance * (error.sum(1) / count).square()
+    return _mean_where(valid.any(1), (spread + 1e-8).sqrt())

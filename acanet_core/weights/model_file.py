@@ -1,0 +1,89 @@
+"""One safetensors file that holds a whole model. docs/model.md describes the format."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save
+
+from acanet_core.errors import AcanetError
+from acanet_core.files import atomic_path
+from acanet_core.network.spec import ModelSpec
+
+FORMAT = "acanet"
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("acanet_dinov2_small.safetensors")
+INT8_FROM_SIZE = 65_536  # Smaller tensors are too few to save space, and are kept exact.
+
+Tensors = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    spec: ModelSpec
+    has_ranges: bool
+
+    @classmethod
+    def open(cls, model: str | Path) -> "ModelFile":
+        """Read the header of a file, or of the shipped model if `model` is "default"."""
+        path = SHIPPED if model == "default" else Path(model).expanduser()
+        if not path.is_file():
+            raise AcanetError(f"the model file {path} does not exist")
+        try:
+            with safe_open(path, "numpy") as file:
+                metadata, names = file.metadata() or {}, list(file.keys())
+        except (SafetensorError, OSError) as error:
+            raise AcanetError(f"{path} is not a whole safetensors file: {error}") from error
+        if metadata.get("format") != FORMAT:
+            raise AcanetError(f"{path} is a safetensors file, but not an ACANet model")
+        if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
+            raise AcanetError(
+                f"{path} has format version {version}, and this release reads {FORMAT_VERSION}; "
+                "upgrade acanet_ros"
+            )
+        try:
+            spec = msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
+        except msgspec.DecodeError as error:
+            raise AcanetError(f"{path} has a damaged description: {error}") from error
+        return cls(path, spec, any(name.startswith("range/") for name in names))
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()
+
+    def read(self) -> tuple[Tensors, Tensors]:
+        """The weights by parameter name, and the (2, channels) input ranges by layer name."""
+        stored = load_file(self.path)
+        weights, scales, ranges = (
+            {name.removeprefix(kind): v for name, v in stored.items() if name.startswith(kind)}
+            for kind in ("weight/", "scale/", "range/")
+        )
+        return weights | {name: weights[name] * scale for name, scale in scales.items()}, ranges
+
+
+def write_model(
+    path: Path,
+    spec: ModelSpec,
+    weights: Mapping[str, NDArray[Any]],
+    ranges: Mapping[str, NDArray[Any]],
+) -> None:
+    stored = {f"range/{name}": value for name, value in ranges.items()}
+    for name, value in weights.items():
+        if value.size >= INT8_FROM_SIZE and value.shape[0] > 1:
+            peak = np.abs(value).max(tuple(range(1, value.ndim)), keepdims=True)
+            stored[f"scale/{name}"] = scale = np.maximum(peak, 1e-12) / np.float32(127)
+            value = np.round(value / scale).astype(np.int8)
+        stored[f"weight/{name}"] = value
+    metadata = {
+        "format": FORMAT,
+        "format_version": str(FORMAT_VERSION),
+        "spec": msgspec.json.encode(spec).decode(),
+    }
+    with atomic_path(path) as partial:
+        partial.write_bytes(save({k: np.array(v, order="C") for k, v in stored.items()}, metadata))
