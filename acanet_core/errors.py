@@ -1,5 +1,9 @@
-"""The one exception that users are meant to read."""
+"""The exceptions that users are meant to read."""
 
 
 class AcanetError(ValueError):
     """Bad input or set-up. The message names the cause, so it is shown without a traceback."""
+
+
+class UncalibratedError(AcanetError):
+    """The camera's focal length is unknown, so its picture cannot give metres."""

@@ -5,6 +5,8 @@ from acanet_core.errors import AcanetError
 MAX_SIDE_PX = 16_384
 MAX_PIXELS = 64_000_000
 MAX_COMPRESSED_BYTES = 256 * 2**20
+MAX_CALIBRATION_BYTES = 2**20
+MAX_ANCHORS = 5_000_000
 
 
 def check_image_size(width: int, height: int) -> None:

@@ -1,7 +1,8 @@
-"""Training samples: exact views of a frame through another camera at the same place."""
+"""Training samples: a frame as other cameras would have seen it."""
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,8 +10,11 @@ from numpy.typing import NDArray
 
 from acanet_core.data.frames import Frame
 from acanet_core.geometry.camera import Camera
-from acanet_core.geometry.sampling import NO_MAP, sampling_map, source_pixels
+from acanet_core.geometry.sampling import NO_MAP, SamplingMap, sampling_map, source_pixels
+from training.photometry import photograph
 from training.recipe import Augmentation
+
+MARCH_STEPS = 24
 
 
 def reproject(frame: Frame, view: Camera, view_from_frame: NDArray[np.float64]) -> Frame:
@@ -21,6 +25,41 @@ def reproject(frame: Frame, view: Camera, view_from_frame: NDArray[np.float64]) 
     x, y = view.slopes()
     axis = view_from_frame[:, 2]
     return Frame(rgb, (frame_z_m / (axis[0] * x + axis[1] * y + axis[2])).astype(np.float32), view)
+
+
+def approach(
+    frame: Frame, view: Camera, view_from_frame: NDArray[np.float64], forward_m: float
+) -> Frame:
+    """What `view` sees after a rotation and a move along its own axis.
+
+    Each ray is followed to where it passes behind the frame's surface. A ray that enters the
+    shadow of an object and meets no surface there has no true depth.
+    """
+    x, y = np.broadcast_arrays(*view.slopes())
+    to_pixels = (frame.camera.matrix @ view_from_frame.T).astype(np.float32)
+    rays, origin = np.dstack([x, y, np.ones_like(x)]) @ to_pixels.T, forward_m * to_pixels[:, 2]
+    known_m = frame.depth_m[frame.depth_m > 0]
+    surface_m = np.where(frame.depth_m > 0, frame.depth_m, known_m.max())
+
+    def follow(z_m: Any) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The frame's pixel at this depth along each ray, and how far behind its surface."""
+        u, v, frame_z_m = (rays[..., axis] * z_m + origin[axis] for axis in range(3))
+        xy = np.dstack([u / frame_z_m, v / frame_z_m])
+        seen_m = cv2.remap(surface_m, xy, NO_MAP, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+        return xy, frame_z_m / seen_m - 1
+
+    steps_m = np.geomspace(1.5 * known_m.max(), 0.1, MARCH_STEPS, dtype=np.float32)
+    depth_m, ratio = np.full(x.shape, steps_m[0]), steps_m[1] / steps_m[0]
+    for z_m in steps_m:
+        depth_m[follow(z_m)[1] > 0] = z_m
+    for _ in range(6):
+        ratio = np.sqrt(ratio)
+        depth_m = np.where(follow(depth_m * ratio)[1] > 0, depth_m * ratio, depth_m)
+    xy, behind = follow(depth_m)
+    known = (np.abs(behind) < 0.03) & (cv2.remap(frame.depth_m, xy, NO_MAP, cv2.INTER_NEAREST) > 0)
+    magnification = 1 + forward_m / np.median(depth_m)
+    shrink = int(frame.camera.fx / view.fx / magnification + 0.25)
+    return Frame(SamplingMap.reading(xy, max(1, shrink)).apply(frame.rgb), depth_m * known, view)
 
 
 def widen(frame: Frame, factor: float) -> Frame:
@@ -39,15 +78,37 @@ def augment(
     source = frame.camera
     width, height = size_px
     widest_px = max(source.fx * width / source.width, source.fy * height / source.height)
-    draw = rng.random()
-    zoom = settings.max_zoom ** rng.random() if draw < settings.zoom_share else rng.uniform(1, 1.06)
+    zoomed, near, widened = rng.random(3) < (
+        settings.zoom_share,
+        settings.near_share,
+        settings.widen_share,
+    )
+    zoom = settings.max_zoom ** rng.random() if zoomed else rng.uniform(1, 1.06)
     view = Camera.centred(width, height, max(widest_px, min(widest_px * zoom, max_focal_px)))
-    frame = reproject(frame, view, _random_rotation(source, view, settings.roll_deg, rng))
-    if draw > 1 - settings.widen_share:
+    # Only a view with room to spare can roll far and stay inside the frame.
+    rolled = (zoomed or near) and rng.random() < settings.wide_roll_share
+    roll_deg = settings.wide_roll_deg if rolled else settings.roll_deg
+    if near and frame.depth_m.any():
+        frame = _move_nearer(frame, view, rng.uniform(0.2, settings.max_approach), roll_deg, rng)
+    else:
+        frame = reproject(frame, view, _random_rotation(source, view, roll_deg, rng))
+    if widened and not zoomed:
         frame = widen(frame, settings.max_widen ** rng.random())
     if rng.random() < 0.5:
         frame = frame.mirrored()
-    return replace(frame, rgb=_recolour(frame.rgb, settings, rng))
+    return replace(frame, rgb=photograph(frame.rgb, settings, rng))
+
+
+def _move_nearer(
+    frame: Frame, view: Camera, share: float, roll_deg: float, rng: np.random.Generator
+) -> Frame:
+    """Go `share` of the way to the nearest things in some direction."""
+    covered = Camera.centred(view.width, view.height, view.fx / (1 - 0.7 * share))
+    rotation = _random_rotation(frame.camera, covered, roll_deg, rng)
+    ahead_m = reproject(frame, covered.resized(32, 24), rotation).depth_m
+    if not ahead_m.any():
+        return reproject(frame, view, rotation)
+    return approach(frame, view, rotation, share * float(np.quantile(ahead_m[ahead_m > 0], 0.05)))
 
 
 def _random_rotation(
@@ -57,17 +118,3 @@ def _random_rotation(
     spare_pitch = math.atan(source.height / source.fy / 2) - math.atan(view.height / view.fy / 2)
     angles = np.array([spare_pitch, spare_yaw, math.radians(roll_deg)]) * rng.uniform(-1, 1, 3)
     return np.asarray(cv2.Rodrigues(angles)[0], np.float64)
-
-
-def _recolour(
-    rgb: NDArray[np.uint8], settings: Augmentation, rng: np.random.Generator
-) -> NDArray[np.uint8]:
-    gain, gamma, saturation = np.exp(settings.colour * rng.uniform(-1, 1, 3))
-    if rng.random() < settings.grey_share:
-        saturation, balance = 0.0, np.ones(3)
-    else:
-        balance = np.exp(settings.colour / 3 * rng.uniform(-1, 1, 3))
-    light = (rgb / 255) ** gamma
-    grey = (light @ np.array([0.299, 0.587, 0.114]))[..., None]
-    light = (grey + saturation * (light - grey)) * gain * balance
-    return np.asarray(light.clip(0, 1) * 255 + 0.5, np.uint8)

@@ -32,17 +32,24 @@ class Augmentation:
     """Virtual cameras cut from each frame.
 
     Most steps use few tokens, which is cheap; the annealing steps use `final_tokens`. A share of
-    the frames is zoomed in, and a share is relabelled as a wider lens on a shallower room.
+    the frames is zoomed in, a share is seen from nearer, and a share is relabelled as a wider lens
+    on a shallower room.
     """
 
     tokens: tuple[int, int] = (100, 200)
     final_tokens: tuple[int, int] = (220, 480)
     aspects: tuple[float, ...] = (1.333, 1.333, 1.333, 1.333, 1.333, 1.333, 1.5, 1.778, 1.778, 0.75)
-    zoom_share: float = 0.4
+    zoom_share: float = 0.33
     max_zoom: float = 1.8
-    widen_share: float = 0.12
+    near_share: float = 0.28
+    max_approach: float = 0.7
+    widen_share: float = 0.16
     max_widen: float = 2.4
     roll_deg: float = 2.5
+    wide_roll_share: float = 0.3
+    wide_roll_deg: float = 25.0
+    blur_share: float = 0.2
+    noise_share: float = 0.15
     colour: float = 0.25
     grey_share: float = 0.06
 

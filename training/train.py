@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from acanet_core.data.frames import FrameFiles, read_list
+from acanet_core.data.frames import FrameFiles
+from acanet_core.data.layouts import read_frames
 from acanet_core.errors import AcanetError
 from acanet_core.evaluation.evaluate import evaluate
 from acanet_core.geometry.camera import Camera
@@ -30,8 +31,8 @@ CALIBRATION_BATCHES = 16
 
 def train(recipe: Recipe, data: Path, out: Path, device: torch.device) -> Path:
     """Train to the end of the schedule, and return the path of the model file."""
-    frames = [frame for name in recipe.data.train for frame in read_list(data / name)]
-    validation = read_list(data / recipe.data.validation)
+    frames = [frame for name in recipe.data.train for frame in read_frames(data / name)]
+    validation = read_frames(data / recipe.data.validation)
     run = RunFolder(out, recipe)
     trainer = Trainer(recipe, device)
     run.resume(trainer)

@@ -1,1 +1,1 @@
-"""Frames with ground truth, and the files that people feed to the estimator."""
+"""Frames with ground truth."""

@@ -1,4 +1,4 @@
-"""Colour frames with true depth, from a list file."""
+"""Colour frames with true depth."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
-from acanet_core.images.files import read_depth_mm, read_photo
+from acanet_core.geometry.sampling import NO_MAP, pinhole_of, sampling_map, source_pixels
+from acanet_core.images.files import read_depth, read_photo
 
 PLAUSIBLE_MEDIAN_M = (0.15, 30.0)
 
@@ -24,53 +25,36 @@ class Frame:
         camera = replace(self.camera, cx=self.camera.width - 1 - self.camera.cx)
         return Frame(self.rgb[:, ::-1].copy(), self.depth_m[:, ::-1].copy(), camera)
 
+    def rectified(self) -> "Frame":
+        if not self.camera.distortion:
+            return self
+        pinhole = pinhole_of(self.camera)
+        xy = source_pixels(self.camera, pinhole)
+        depth_m = np.asarray(cv2.remap(self.depth_m, xy, NO_MAP, cv2.INTER_NEAREST))
+        return Frame(sampling_map(self.camera, pinhole).apply(self.rgb), depth_m, pinhole)
+
 
 @dataclass(frozen=True)
 class FrameFiles:
     rgb: Path
     depth: Path
-    focal_px: float
+    camera: Camera | float  # Or only the focal length, of a centred pinhole
+    units_per_m: float = 1000
 
     def load(self) -> Frame:
         rgb = read_photo(self.rgb).rgb
         height, width = rgb.shape[:2]
-        depth_m = read_depth_mm(self.depth).astype(np.float32) / np.float32(1000)
+        depth_m = read_depth(self.depth) / np.float32(self.units_per_m)
         readings = depth_m[::4, ::4][depth_m[::4, ::4] > 0]
         low_m, high_m = PLAUSIBLE_MEDIAN_M
         if readings.size and not low_m < (median_m := float(np.median(readings))) < high_m:
-            raise AcanetError(f"{self.depth} is not in millimetres: its median is {median_m:g} m")
-        full_m = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-        return Frame(rgb, np.asarray(full_m), Camera.centred(width, height, self.focal_px))
-
-
-def read_list(path: Path) -> list[FrameFiles]:
-    """Read `rgb_path depth_path focal_px` lines, with paths relative to the list."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise AcanetError(f"cannot read the frame list {path}: {error}") from error
-    frames = []
-    for number, line in enumerate(lines, 1):
-        if not (words := line.partition("#")[0].split()):
-            continue
-        try:
-            rgb, depth, focal = words
-            frame = FrameFiles(_locate(rgb, path), _locate(depth, path), float(focal))
-        except ValueError:
             raise AcanetError(
-                f"{path}:{number}: expected 'rgb_path depth_path focal_px', found {line!r}"
-            ) from None
-        for file in frame.rgb, frame.depth:
-            if not file.is_file():
-                raise AcanetError(f"{path}:{number}: {file} does not exist")
-        frames.append(frame)
-    if not frames:
-        raise AcanetError(f"{path} lists no frames")
-    return frames
-
-
-def _locate(name: str, list_path: Path) -> Path:
-    # BTS's lists start their relative paths with a slash.
-    name = name.replace("\\", "/")
-    relative = list_path.parent / name.lstrip("/")
-    return Path(name) if name.startswith("/") and not relative.exists() else relative
+                f"{self.depth} is not in units of 1/{self.units_per_m:g} m: "
+                f"its median would be {median_m:g} m"
+            )
+        full_m = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        if isinstance(self.camera, Camera):
+            camera = self.camera.for_image(width, height)
+        else:
+            camera = Camera.centred(width, height, self.camera)
+        return Frame(rgb, np.asarray(full_m), camera).rectified()

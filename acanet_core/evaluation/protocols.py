@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.errors import AcanetError
+from acanet_core.geometry.camera import Camera
+
+NYU_FOCAL_PX = 518.86
 
 Depth = NDArray[np.float32]
 
@@ -45,3 +48,8 @@ PROTOCOLS = {
     "paper": Protocol(_paper, pooled=True),
     "full": Protocol(lambda depth_m, true_m: (depth_m, true_m), pooled=False),
 }
+
+
+def usual_protocol(camera: Camera) -> str:
+    nyu = (camera.width, camera.height) == (640, 480) and abs(camera.fx - NYU_FOCAL_PX) < 0.5
+    return "eigen" if nyu else "full"

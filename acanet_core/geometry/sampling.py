@@ -20,6 +20,11 @@ class SamplingMap:
     xy: NDArray[np.float32]  # (h, w, 2), in pixels of the shrunken image
     shrink: int = 1
 
+    @classmethod
+    def reading(cls, source_xy: NDArray[np.float32], shrink: int) -> "SamplingMap":
+        """From positions in the image as it is before shrinking."""
+        return cls((source_xy + np.float32(0.5)) / np.float32(shrink) - np.float32(0.5), shrink)
+
     def apply(self, image: NDArray[Any]) -> NDArray[Any]:
         if self.shrink > 1:
             height, width = image.shape[0] // self.shrink, image.shape[1] // self.shrink
@@ -53,8 +58,7 @@ def sampling_map(
 ) -> SamplingMap:
     ratio = min(source.fx / target.fx, source.fy / target.fy)
     shrink = max(1, min(int(ratio + 0.25), source.width, source.height))
-    xy = source_pixels(source, target, target_from_source)
-    return SamplingMap((xy + np.float32(0.5)) / np.float32(shrink) - np.float32(0.5), shrink)
+    return SamplingMap.reading(source_pixels(source, target, target_from_source), shrink)
 
 
 def inside(camera: Camera, xy: NDArray[np.float32]) -> NDArray[np.bool_]:

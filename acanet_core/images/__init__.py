@@ -1,1 +1,1 @@
-"""Pictures in and out: camera buffers, files and previews."""
+"""Pictures from camera buffers and files."""

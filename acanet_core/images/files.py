@@ -45,7 +45,7 @@ def decode_compressed(payload: bytes | memoryview) -> NDArray[np.uint8]:
     return _to_rgb(_load(io.BytesIO(payload), "the compressed image"))
 
 
-def read_depth_mm(path: Path) -> NDArray[np.uint16]:
+def read_depth(path: Path) -> NDArray[np.uint16]:
     image = _load(path, str(path))
     if not image.mode.startswith("I"):
         raise AcanetError(f"{path} is not a 16-bit depth image: its mode is {image.mode}")

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from acanet_core.network.acanet import ACANet
 
 # Little work is done here, and rounding would go straight into the depth.
 FLOAT_LAYERS = ("camera", "backbone.summary", "head.classify")
+SMOOTHING = 0.5
 
 
 def measure_ranges(network: ACANet, inputs: Iterable[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
@@ -31,3 +33,60 @@ def measure_ranges(network: ACANet, inputs: Iterable[tuple[Tensor, Tensor]]) -> 
     for hook in hooks:
         hook.remove()
     return {name: torch.stack(ranges).mean(0) for name, ranges in seen.items()}
+
+
+class Int8Layer(nn.Module):
+    """A linear or convolution layer with integer weights and an input rounded to 8 bits.
+
+    A few channels of a transformer are far larger than the rest. Dividing each input channel by
+    a factor that the weights take up (SmoothQuant; Xiao et al., 2023) lets one scale serve all.
+    """
+
+    weight: Tensor
+    weight_scale: Tensor
+    smoothing: Tensor
+
+    def __init__(self, layer: nn.Linear | nn.Conv2d, ranges: Tensor, weight_peak: int) -> None:
+        super().__init__()
+        weight = layer.weight.detach()
+        self.bias = layer.bias
+        self.convolution = None
+        smoothing = torch.ones(weight.shape[1])
+        if isinstance(layer, nn.Conv2d):
+            self.convolution = (layer.stride, layer.padding, layer.dilation, layer.groups)
+        else:
+            input_peak = ranges.abs().amax(0).clamp(min=1e-2 * float(ranges.abs().mean()))
+            column_peak = weight.abs().amax(0).clamp(min=1e-2 * float(weight.abs().mean()))
+            smoothing = input_peak**SMOOTHING / column_peak ** (1 - SMOOTHING)
+            weight = weight * smoothing
+        low, high = (ranges / smoothing).aminmax()
+        self.input_scale, self.input_zero = _input_steps(float(low), float(high))
+        peak = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12)
+        self.register_buffer("smoothing", 1 / smoothing)
+        self.register_buffer("weight_scale", peak / weight_peak)
+        self.register_buffer("weight", (weight / self.weight_scale).round().to(torch.int8))
+
+    def forward(self, values: Tensor) -> Tensor:
+        weight = self.weight.float() * self.weight_scale
+        if self.convolution:
+            return F.conv2d(self._round(values), weight, self.bias, *self.convolution)
+        return F.linear(self._round(values * self.smoothing), weight, self.bias)
+
+    def _round(self, values: Tensor) -> Tensor:
+        return torch.fake_quantize_per_tensor_affine(
+            values, self.input_scale, self.input_zero, 0, 255
+        )
+
+
+def _input_steps(low: float, high: float) -> tuple[float, int]:
+    """The scale and zero point of 256 steps that cover the range, and zero exactly."""
+    low, high = min(low, 0.0), max(high, 1e-6)
+    scale = (high - low) / 255
+    return scale, round(-low / scale)
+
+
+def quantise(network: ACANet, ranges: Mapping[str, Tensor], weight_bits: int) -> None:
+    """Replace each layer that has a range, in place."""
+    for name, layer in list(network.named_modules()):
+        if name in ranges and isinstance(layer, nn.Linear | nn.Conv2d):
+            network.set_submodule(name, Int8Layer(layer, ranges[name], 2 ** (weight_bits - 1) - 1))

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan
 
 
@@ -14,6 +16,7 @@ class Inference(NamedTuple):
 
     depth_m: NDArray[np.float32]  # (H, W), in the plan's pinhole
     coarse: NDArray[np.float32]  # (2, h, w): depth and sigma at the network's resolution
+    view: NDArray[np.uint8]  # The picture in the plan's view
 
 
 Session = Callable[[NDArray[np.uint8]], Inference]
@@ -24,3 +27,8 @@ class Runtime(Protocol):
 
     def prepare(self, plan: Plan) -> Session:
         """Do the work that depends on the camera alone, and return the work for each frame."""
+
+
+def upsample(plane: NDArray[np.float32], camera: Camera) -> NDArray[np.float32]:
+    """A plane of `Inference.coarse`, at the camera's size."""
+    return np.asarray(cv2.resize(plane, (camera.width, camera.height)), np.float32)

@@ -32,13 +32,17 @@ class FramePipeline(nn.Module):
         return F.grid_sample(image, self.grid, padding_mode="border", align_corners=False)
 
     @torch.no_grad()
-    def forward(self, frame: Tensor) -> tuple[Tensor, Tensor]:
-        coarse = self.decoder(self.network(self.resample(frame).to(self.dtype), self.rays).logits)
-        return F.interpolate(coarse[:, :1], self.size, mode="bilinear")[0, 0], coarse[0]
+    def forward(self, frame: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The fields of `Inference`."""
+        view = self.resample(frame)
+        coarse = self.decoder(self.network(view.to(self.dtype), self.rays).logits)
+        depth_m = F.interpolate(coarse[:, :1], self.size, mode="bilinear")[0, 0]
+        view_rgb = view[0].permute(1, 2, 0).round().byte()
+        return depth_m.contiguous(), coarse[0].contiguous(), view_rgb.contiguous()
 
     def run(self, rgb: NDArray[np.uint8]) -> Inference:
-        depth_m, coarse = self(torch.from_numpy(rgb).to(self.device))
-        return Inference(depth_m.cpu().numpy(), coarse.cpu().numpy())
+        outputs = self(torch.from_numpy(rgb).to(self.device))
+        return Inference(*(output.cpu().numpy() for output in outputs))
 
 
 class TorchRuntime:

@@ -1,0 +1,3 @@
+from acanet_core.cli.main import main
+
+main()

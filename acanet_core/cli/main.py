@@ -1,0 +1,81 @@
+"""Metric depth and point clouds from one ordinary camera."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from acanet_core.cli.options import add_settings
+from acanet_core.errors import AcanetError
+from acanet_core.settings import Engine, Filtering, Fusion, Lens, Output
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="acanet", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    demo = command("demo", "Depth, preview and cloud for the bundled photograph")
+    demo.add_argument("--out", type=Path, default="acanet_demo", help="(default: %(default)s)")
+    add_settings(demo, Engine)
+
+    predict = command("predict", "Depth for images, folders, videos or bags")
+    predict.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
+    predict.add_argument("--out", type=Path, required=True, help="The folder to write to")
+    predict.add_argument("--cloud", action="store_true", help="Also write NAME.ply")
+    predict.add_argument("--topic", default="", help="The image topic, if a bag has several")
+    add_settings(predict, Lens, Output, Filtering, Engine)
+
+    evaluate = command("eval", "Metrics on frames with true depth")
+    evaluate.add_argument(
+        "data", type=Path, help="A list file, a folder with test.txt, or a TUM RGB-D folder"
+    )
+    evaluate.add_argument(
+        "--protocol",
+        choices=("eigen", "paper", "full"),
+        help="Which pixels count (default: eigen for NYU's camera, full for any other)",
+    )
+    evaluate.add_argument("--flip", action="store_true", help="Average in the mirrored picture")
+    evaluate.add_argument("--json", action="store_true", help="Print JSON, not a table")
+    add_settings(evaluate, Engine)
+
+    reconstruct = command("reconstruct", "A fused mesh from posed frames")
+    reconstruct.add_argument("input", type=Path, help="A TUM RGB-D folder, or a bag with /tf")
+    reconstruct.add_argument(
+        "--out", type=Path, required=True, help="The .ply file; a .png of it is written beside it"
+    )
+    reconstruct.add_argument("--topic", default="", help="The image topic, if a bag has several")
+    reconstruct.add_argument(
+        "--world-frame", default="", help="A bag's fixed frame (default: the root of its TF tree)"
+    )
+    reconstruct.add_argument(
+        "--anchors", default="", help="A bag's LaserScan or PointCloud2 topic of measured points"
+    )
+    add_settings(reconstruct, Fusion, Lens, Filtering, Engine)
+
+    export = command("export", "The model as ONNX, for TensorRT and other run-times")
+    export.add_argument("--out", type=Path, required=True, help="The .onnx file")
+    export.add_argument("--size", default="640x480", help="Of the pictures (default: %(default)s)")
+    add_settings(export, Lens, Engine)
+
+    bench = command("bench", "Stage-by-stage timing on this machine")
+    bench.add_argument("--size", default="640x480", help="Of the pictures (default: %(default)s)")
+    bench.add_argument("--frames", type=int, default=100, help="(default: %(default)s)")
+    add_settings(bench, Engine)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = build_parser().parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("acanet_core").setLevel(logging.INFO)
+    try:
+        import_module(f"acanet_core.cli.{arguments.command}").run(arguments)
+    except (AcanetError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,25 @@
+"""Command-line options, made from the core's settings."""
+
+import argparse
+
+from acanet_core.setting import Settings
+
+ALIASES = {"calibration": ["--camera"]}
+
+
+def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
+    for group in groups:
+        options = parser.add_argument_group(group.__name__.lower())
+        for name, rule in group.rules():
+            flags = [*ALIASES.get(name, []), f"--{name.replace('_', '-')}"]
+            if isinstance(rule.default, bool):
+                options.add_argument(*flags, dest=name, action="store_true", help=rule.help)
+                continue
+            options.add_argument(
+                *flags,
+                dest=name,
+                type=type(rule.default),
+                default=rule.default,
+                choices=rule.choices or None,
+                help=rule.help + (" (default: %(default)s)" if rule.default else ""),
+            )

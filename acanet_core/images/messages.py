@@ -1,0 +1,30 @@
+"""Image messages, raw or compressed, whether rclpy or a bag reader made them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acanet_core.errors import AcanetError
+from acanet_core.images.encodings import DEPTH_ENCODINGS, decode_raw
+from acanet_core.images.files import decode_compressed
+
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
+
+def is_depth(message: Any) -> bool:
+    label = message.encoding if hasattr(message, "encoding") else message.format
+    return label.lower().partition(";")[0] in DEPTH_ENCODINGS
+
+
+def decode_message(message: Any) -> NDArray[np.uint8]:
+    """(H, W, 3) RGB, which may share the message's memory."""
+    if hasattr(message, "encoding"):
+        return decode_raw(message)
+    if is_depth(message):
+        raise AcanetError(f"format {message.format!r} is a depth image; give the colour image")
+    return decode_compressed(memoryview(message.data))
+
+
+def stamp_seconds(header: Any) -> float:
+    return float(header.stamp.sec + header.stamp.nanosec * 1e-9)

@@ -1,0 +1,1 @@
+"""Pictures from photographs, folders, videos, webcams and bags."""

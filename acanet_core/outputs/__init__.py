@@ -1,0 +1,1 @@
+"""Results as the images, clouds and files that people and other programs take."""

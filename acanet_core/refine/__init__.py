@@ -1,0 +1,1 @@
+"""Corrections to a frame's depth, from measured points and from earlier frames."""

@@ -1,0 +1,71 @@
+"""One frame's depth, and all that follows from it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.plan import Plan
+from acanet_core.images.blank import is_blank
+from acanet_core.reliability import Status, classify
+from acanet_core.runtime.base import upsample
+from acanet_core.settings import Filtering
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DepthResult:
+    """Everything but `depth` is computed on first use."""
+
+    depth: NDArray[np.float32]  # (H, W), metres along z, dense
+    coarse: NDArray[np.float32]  # (2, h, w): depth and sigma at the network's resolution
+    saturated: NDArray[np.uint8]  # (h, w): `Status` where the network was at the end of its range
+    source_rgb: NDArray[np.uint8]
+    view_rgb: NDArray[np.uint8]  # The small, undistorted picture that the network saw
+    plan: Plan
+    filtering: Filtering
+    anchors_used: int = 0
+
+    @property
+    def camera(self) -> Camera:
+        """The distortion-free camera that `depth` belongs to."""
+        return self.plan.pinhole
+
+    @cached_property
+    def sigma(self) -> NDArray[np.float32]:
+        """(H, W) standard deviation of ln(depth)."""
+        return upsample(self.coarse[1], self.camera)
+
+    @cached_property
+    def rgb(self) -> NDArray[np.uint8]:
+        """(H, W, 3): the picture, rectified to lie on `depth`."""
+        return self.plan.rectify(self.source_rgb)
+
+    @cached_property
+    def blank(self) -> bool:
+        """The picture shows nothing, so `depth` is an invention and no pixel is reliable."""
+        return is_blank(self.source_rgb)
+
+    @cached_property
+    def status(self) -> NDArray[np.uint8]:
+        """(H, W) `Status` values."""
+        if self.blank:
+            return np.full(self.depth.shape, Status.UNRELIABLE, np.uint8)
+        return classify(self.depth, self.coarse, self.saturated, self.camera, self.filtering)
+
+    @cached_property
+    def reliable(self) -> NDArray[np.bool_]:
+        """(H, W): false for flying, too uncertain and out-of-range pixels."""
+        return np.asarray(self.status == Status.RELIABLE.value)
+
+    def points(self) -> NDArray[np.float32]:
+        """(N, 3): the reliable pixels, in the camera's optical frame."""
+        x, y = self.camera.slopes()
+        xyz = cv2.merge([x * self.depth, y * self.depth, self.depth])
+        return np.asarray(xyz, np.float32).reshape(-1, 3).compress(self.reliable.ravel(), axis=0)
+
+    def corrected(self, coarse: NDArray[np.float32], anchors_used: int) -> "DepthResult":
+        depth_m = upsample(coarse[0], self.camera)
+        return replace(self, depth=depth_m, coarse=coarse, anchors_used=anchors_used)

@@ -1,0 +1,79 @@
+"""The GPU: one upload, a half-precision CUDA graph from raw frame to depth, one download."""
+
+import copy
+import logging
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from acanet_core.demo.scene import load_demo
+from acanet_core.geometry.plan import Plan
+from acanet_core.runtime.base import Inference, Runtime, Session
+from acanet_core.runtime.pytorch import FramePipeline, TorchRuntime
+
+log = logging.getLogger(__name__)
+
+WARM_UP_RUNS = 3
+TOLERANCE = 0.01  # Mean relative difference in depth from plain PyTorch
+
+
+class GraphSession:
+    def __init__(self, pipeline: FramePipeline, plan: Plan) -> None:
+        self.pipeline = pipeline  # The graph reads its tensors, so they must stay alive.
+        shape = (plan.source.height, plan.source.width, 3)
+        self.staged = torch.zeros(shape, dtype=torch.uint8, pin_memory=True)
+        self.stream = torch.cuda.Stream(pipeline.device)
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream):
+            self.frame = self.staged.to(pipeline.device)
+            for _ in range(WARM_UP_RUNS):
+                pipeline(self.frame)
+        self.stream.synchronize()
+        self.graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"):
+            self.outputs = pipeline(self.frame)
+        self.fetched = [output.cpu().pin_memory() for output in self.outputs]
+
+    def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
+        np.copyto(self.staged.numpy(), rgb)
+        with torch.cuda.stream(self.stream):
+            self.frame.copy_(self.staged, non_blocking=True)
+            self.graph.replay()
+            for host, device in zip(self.fetched, self.outputs, strict=True):
+                host.copy_(device, non_blocking=True)
+        self.stream.synchronize()
+        return Inference(*(host.numpy().copy() for host in self.fetched))
+
+
+class GraphRuntime:
+    name = "CUDA graph fp16"
+
+    def __init__(self, plain: TorchRuntime) -> None:
+        self.network = copy.deepcopy(plain.network).half()
+        self.decoder = plain.decoder
+
+    def prepare(self, plan: Plan) -> Session:
+        return GraphSession(FramePipeline(self.network, self.decoder, plan), plan)
+
+
+def disagreement(runtime: Runtime, plain: TorchRuntime) -> float:
+    """The mean relative difference in depth, on the demo photograph."""
+    demo, view = load_demo(), plain.network.spec.view
+    plan = Plan.build(demo.camera, view, view.tokens.balanced)
+    depth_m, plain_m = (each.prepare(plan)(demo.rgb.copy()).depth_m for each in (runtime, plain))
+    return float(np.abs(depth_m / plain_m - 1).mean())
+
+
+def open_cuda(plain: TorchRuntime) -> Runtime:
+    """The graph, if it gives what plain PyTorch gives on this GPU and driver."""
+    try:
+        graph = GraphRuntime(plain)
+        difference = disagreement(graph, plain)
+    except RuntimeError as error:
+        log.warning("using plain PyTorch, because the CUDA graph failed: %s", error)
+        return plain
+    if difference <= TOLERANCE:
+        return graph
+    log.warning("using plain PyTorch, because the CUDA graph differs by %.1f%%", 100 * difference)
+    return plain

@@ -1,0 +1,135 @@
+"""The CPU: OpenVINO graphs, compiled for each grid of patches and cached. Imports no torch."""
+
+import hashlib
+import io
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acanet_core.errors import AcanetError
+from acanet_core.geometry.plan import Plan
+from acanet_core.runtime.base import Inference, Session, upsample
+from acanet_core.runtime.cache import Parts, cached, read_parts
+from acanet_core.runtime.quiet_openvino import ov
+from acanet_core.settings import Engine
+from acanet_core.weights.model_file import ModelFile
+
+log = logging.getLogger(__name__)
+
+PACKAGE = Path(__file__).parents[1]
+GRIDS_KEPT = 3
+
+
+class OpenVinoRuntime:
+    def __init__(self, model: ModelFile, engine: Engine) -> None:
+        self.model, self.engine = model, engine
+        self.core = ov.Core()
+        self.flags = _processor_flags()
+        bf16 = "BF16" in self.core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        precision = _precision(engine.precision, model, self.flags, bf16)
+        self.name = f"OpenVINO {precision}"
+        # Without VNNI, products are summed in pairs in 16 bits, which 8-bit weights overflow.
+        vnni = any(flag.endswith("vnni") for flag in self.flags)
+        self.weight_bits = 32 if precision != "int8" else 8 if vnni else 7
+        self.float_type = "bf16" if bf16 and precision != "fp32" else "f32"
+        self.key = (model.digest(), _source_digest(), ov.__version__, self.weight_bits)
+        self.requests: OrderedDict[tuple[int, ...], tuple[Any, Any]] = OrderedDict()
+
+    def prepare(self, plan: Plan) -> Session:
+        grid = plan.rays.shape
+        network, decoder = self.requests[grid] = self.requests.pop(grid, None) or self._load(plan)
+        if len(self.requests) > GRIDS_KEPT:
+            self.requests.popitem(last=False)
+        view, rays = (tensor.data[0] for tensor in network.input_tensors)
+
+        def infer(rgb: NDArray[np.uint8]) -> Inference:
+            view[:], rays[:] = plan.to_view.apply(rgb), plan.rays
+            network.infer(share_outputs=True)
+            coarse = decoder.infer()[0][0]
+            return Inference(upsample(coarse[0], plan.pinhole), coarse, view.copy())
+
+        return infer
+
+    def _load(self, plan: Plan) -> tuple[Any, Any]:
+        processor = self.core.get_property("CPU", "FULL_DEVICE_NAME"), self.flags
+        key = (self.key, processor, self.float_type, self.engine.decode, plan.rays.shape)
+        blobs = cached(key, lambda: self._compile(plan))
+        network, decoder = (
+            self.core.import_model(io.BytesIO(blobs[name]), "CPU", self._options(float_type))
+            .create_infer_request()
+            for name, float_type in (("network", self.float_type), ("decoder", "f32"))
+        )  # fmt: skip
+        decoder.set_input_tensor(network.get_output_tensor())
+        return network, decoder
+
+    def _compile(self, plan: Plan) -> Parts:
+        parts = cached(self.key, self._convert)
+        network, decoder = (
+            self.core.read_model(parts[f"{name}.xml"], parts[f"{name}.bin"])
+            for name in ("network", self.engine.decode)
+        )
+        network.reshape({0: [1, plan.view.height, plan.view.width, 3], 1: [1, *plan.rays.shape]})
+        decoder.reshape(network.output().partial_shape)
+        return {
+            "network": self._blob(network, self.float_type),
+            "decoder": self._blob(decoder, "f32"),
+        }
+
+    def _blob(self, graph: Any, float_type: str) -> bytes:
+        compiled = self.core.compile_model(graph, "CPU", self._options(float_type))
+        return bytes(compiled.export_model().getvalue())
+
+    def _options(self, float_type: str) -> dict[str, Any]:
+        return {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_PRECISION_HINT": float_type,
+            "INFERENCE_NUM_THREADS": self.engine.threads,
+            "ENABLE_CPU_PINNING": False,  # A robot's other processes share these cores.
+        }
+
+    def _convert(self) -> Parts:
+        log.info("compiling %s for this processor, which happens once", self.model.path.name)
+        with tempfile.TemporaryDirectory() as folder:
+            target = Path(folder, "graphs")
+            arguments = [str(self.model.path), str(self.weight_bits), str(target)]
+            child = subprocess.run(
+                [sys.executable, "-m", "acanet_core.runtime.openvino_convert", *arguments],
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                cwd=folder,
+                capture_output=True,
+                text=True,
+            )
+            if child.returncode:
+                cause = child.stderr.strip().rpartition("\n")[2] or f"status {child.returncode}"
+                raise AcanetError(f"cannot compile {self.model.path}: {cause}")
+            return read_parts(target)
+
+
+def _precision(wanted: str, model: ModelFile, flags: list[str], bf16: bool) -> str:
+    if wanted == "auto":
+        return "int8" if model.has_ranges and "avx2" in flags else "bf16" if bf16 else "fp32"
+    if wanted == "int8" and not model.has_ranges:
+        raise AcanetError(f"precision is int8, but {model.path} holds no activation ranges")
+    if wanted == "bf16" and not bf16:
+        raise AcanetError("precision is bf16, but this processor has no bf16 instructions")
+    return wanted
+
+
+def _processor_flags() -> list[str]:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    return next((line.split()[2:] for line in lines if line.startswith("flags")), [])
+
+
+def _source_digest() -> str:
+    """Changes with the code that the graphs are made from, so that an upgrade remakes them."""
+    files = [*PACKAGE.glob("network/*.py"), *PACKAGE.glob("runtime/openvino*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
