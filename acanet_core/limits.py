@@ -17,3 +17,8 @@ def check_image_size(width: int, height: int) -> None:
             f"the image size is {width}x{height}, past the limit of "
             f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE_PX} pixels a side"
         )
+
+
+def check_anchor_count(count: int) -> None:
+    if count > MAX_ANCHORS:
+        raise AcanetError(f"{count} anchors are past the limit of {MAX_ANCHORS} a frame")

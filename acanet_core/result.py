@@ -60,6 +60,11 @@ class DepthResult:
         """(H, W): false for flying, too uncertain and out-of-range pixels."""
         return np.asarray(self.status == Status.RELIABLE.value)
 
+    @cached_property
+    def occupied(self) -> NDArray[np.bool_]:
+        """(H, W): the reliable pixels, and those too near to measure, which are still obstacles."""
+        return self.reliable | (self.status == Status.TOO_NEAR.value)
+
     def points(self) -> NDArray[np.float32]:
         """(N, 3): the reliable pixels, in the camera's optical frame."""
         x, y = self.camera.slopes()

@@ -1,15 +1,14 @@
 """Which camera a picture was taken with: the user's word first, then the input's own."""
 
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from acanet_core.errors import UncalibratedError
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera import Camera
 from acanet_core.settings import Lens
+from acanet_core.topics import is_rectified
 
 PREVIEW_HFOV_DEG = 62.0  # Stands in for an unknown lens, for a preview and nothing else.
-TRANSPORTS = {"compressed"}
 
 
 class CameraChoice:
@@ -30,15 +29,9 @@ class CameraChoice:
         if isinstance(given, Calibration):
             if not (given.width and given.height):
                 given = replace(given, width=width, height=height)
-            given = given.camera(self.lens.rectified or "image_rect" in topic)
+            given = given.camera(self.lens.rectified or is_rectified(topic))
         return given.for_image(width, height)
 
 
 def preview_camera(width: int, height: int) -> Camera:
     return Camera.from_hfov(width, height, PREVIEW_HFOV_DEG)
-
-
-def camera_info_topic(image_topic: str) -> str:
-    """The CameraInfo topic that ROS drivers publish beside an image topic."""
-    path = PurePosixPath(image_topic)
-    return str((path.parent if path.name in TRANSPORTS else path).parent / "camera_info")

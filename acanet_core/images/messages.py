@@ -9,8 +9,6 @@ from acanet_core.errors import AcanetError
 from acanet_core.images.encodings import DEPTH_ENCODINGS, decode_raw
 from acanet_core.images.files import decode_compressed
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-
 
 def is_depth(message: Any) -> bool:
     label = message.encoding if hasattr(message, "encoding") else message.format
@@ -26,5 +24,5 @@ def decode_message(message: Any) -> NDArray[np.uint8]:
     return decode_compressed(memoryview(message.data))
 
 
-def stamp_seconds(header: Any) -> float:
-    return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec * 1e-9)

@@ -11,9 +11,9 @@ from rosbags.typesys import Stores, get_typestore
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.calibration import Calibration
-from acanet_core.geometry.camera_choice import camera_info_topic
-from acanet_core.images.messages import IMAGE_TYPES, decode_message, is_depth, stamp_seconds
+from acanet_core.images.messages import decode_message, is_depth, seconds
 from acanet_core.inputs.picture import Entry, Picture, Source
+from acanet_core.topics import IMAGE_TYPES, camera_info_topic
 
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 
@@ -55,7 +55,8 @@ def _colour_topic(reader: AnyReader, path: Path, wanted: str) -> str:
     if wanted:
         matching = [name for name in colour if name.lstrip("/") == wanted.lstrip("/")]
     else:
-        matching = [name for name in colour if name.removesuffix("/compressed") not in {*colour} - {name}]
+        copies = {f"{name}/compressed" for name in colour}
+        matching = [name for name in colour if name not in copies]
     if len(matching) == 1:
         return matching[0]
     if not colour:
@@ -87,4 +88,4 @@ def _entries(path: Path, topic: str) -> Iterator[Entry]:
 def _picture(image: Any, info: Any, topic: str) -> Picture:
     calibration = Calibration.from_message(info) if info else None
     header = image.header
-    return Picture(decode_message(image), calibration, topic, header.frame_id, stamp_seconds(header))
+    return Picture(decode_message(image), calibration, topic, header.frame_id, seconds(header.stamp))

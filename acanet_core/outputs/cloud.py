@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.files import atomic_path
-from acanet_core.reliability import Status
 from acanet_core.result import DepthResult
 
 # PCL's layout. Alpha stays 0, because with 255 some colours are a NaN when read as a float.
@@ -37,8 +36,7 @@ def cloud(result: DepthResult, stride: int = 0, organized: bool = False) -> NDAr
     """
     stride = stride or max(1, round(math.sqrt(result.depth.size / AUTOMATIC_POINTS)))
     every = np.s_[::stride]
-    status = result.status[every, every].copy()
-    kept = (status == Status.RELIABLE.value) | (status == Status.TOO_NEAR.value)
+    kept = result.occupied[every, every].copy()
     z = np.maximum(result.depth[every, every], np.float32(result.filtering.min_depth))
     if organized:
         z[~kept] = np.nan

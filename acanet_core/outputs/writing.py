@@ -25,5 +25,5 @@ def write_result(
 ) -> None:
     write_png(folder.file(name, DEPTH), millimetres(result, output.dense))
     write_png(folder.file(name, PREVIEW), preview_bgr(result))
-    if with_cloud and not result.blank:
+    if with_cloud and result.occupied.any():
         write_ply(folder.file(name, CLOUD), cloud(result, output.cloud_stride))

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
-from acanet_core.limits import MAX_ANCHORS
+from acanet_core.limits import check_anchor_count
 
 if TYPE_CHECKING:
     from acanet_core.result import DepthResult
@@ -74,11 +74,6 @@ def _checked(anchors: ArrayLike) -> Floats:
         raise AcanetError(f"anchors must be (N, 3) points, not {xyz.shape}")
     check_anchor_count(xyz.size // 3)
     return xyz.reshape(-1, 3)
-
-
-def check_anchor_count(count: int) -> None:
-    if count > MAX_ANCHORS:
-        raise AcanetError(f"{count} anchors are past the limit of {MAX_ANCHORS} a frame")
 
 
 def _visible(xyz: Floats, camera: Camera) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:

@@ -6,10 +6,10 @@ data:
   validation: val.txt
   border_px: 8  # NYU's white frame
 schedule:
-  steps: 6800
-  anneal_steps: 2200
-  backbone_rate: 2.5e-5
-  frozen_stages: 3
-  average_decay: 0.998
-  validate_every: 500
+  steps: 3800
+  anneal_steps: 1100
+  backbone_rate: 3.0e-5
+  frozen_stages: 4
+  average_decay: 0.997
+  validate_every: 900
   checkpoint_every: 100

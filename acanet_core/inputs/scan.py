@@ -1,0 +1,19 @@
+"""A planar lidar's readings as points."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acanet_core.limits import check_anchor_count
+
+
+def scan_points(scan: Any) -> NDArray[np.float32]:
+    """(N, 3), in the lidar's frame, from the fields of sensor_msgs/LaserScan."""
+    check_anchor_count(len(scan.ranges))
+    ranges_m = np.asarray(scan.ranges, np.float32)
+    # Some drivers report "no return" as range_max itself.
+    (beams,) = np.nonzero((ranges_m >= scan.range_min) & (ranges_m < scan.range_max))
+    angles = scan.angle_min + scan.angle_increment * beams
+    directions = np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], 1)
+    return np.asarray(directions * ranges_m[beams, None], np.float32)

@@ -1,0 +1,21 @@
+"""Fast DDS's shared memory, which by default is smaller than one picture."""
+
+import os
+import shutil
+from pathlib import Path
+
+PROFILE = Path(__file__).with_name("fastdds.xml")
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+SHARED_MEMORY = Path("/dev/shm")
+# Twice the profile's segment. A container's usual 64 MB would end the process with SIGBUS.
+ROOM_BYTES = 128 * 2**20
+
+
+def allow_large_messages() -> None:
+    """Give this process our profile, unless the user has chosen their own transports."""
+    chosen = any(map(os.environ.get, (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")))
+    if chosen or any(map(os.path.exists, PROFILE_FILES)):
+        return
+    if SHARED_MEMORY.is_dir() and shutil.disk_usage(SHARED_MEMORY).free >= ROOM_BYTES:
+        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(PROFILE)))

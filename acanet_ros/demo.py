@@ -1,0 +1,102 @@
+"""Stream the demo photograph through the depth node over DDS, and save what a subscriber gets."""
+
+import argparse
+import os
+import statistics
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from subprocess import Popen
+from typing import Any
+
+import numpy as np
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image, PointCloud2
+from tqdm import tqdm
+
+from acanet_core.demo.scene import PHOTO
+from acanet_core.errors import AcanetError
+from acanet_core.images.messages import seconds
+from acanet_core.outputs.cloud import POINT, write_ply
+from acanet_core.outputs.folder import CLOUD, DEPTH, ENDINGS, PREVIEW, OutputFolder
+from acanet_core.outputs.writing import write_png
+from acanet_ros.spawn import spawn
+
+TOPICS = {"depth/image_raw": Image, "depth/preview": Image, "points": PointCloud2}
+START_S = 300.0
+
+
+class Listener(Node):
+    def __init__(self, namespace: str, publishers: Sequence["Popen[Any]"]) -> None:
+        super().__init__("demo", namespace=namespace)
+        self.processes = publishers
+        self.latest: dict[str, Any] = {}
+        self.delays_s: list[float] = []
+        for topic, kind in TOPICS.items():
+            self.create_subscription(kind, f"acanet/{topic}", partial(self._keep, topic), 2)
+
+    def _keep(self, topic: str, message: Any) -> None:
+        self.latest[topic] = message
+        if topic == "points":
+            self.delays_s.append(time.time() - seconds(message.header.stamp))
+
+    def listen(self, duration_s: float) -> None:
+        end_s = time.monotonic() + duration_s
+        while (left_s := end_s - time.monotonic()) > 0:
+            rclpy.spin_once(self, timeout_sec=left_s)
+        if any(process.poll() is not None for process in self.processes):
+            raise AcanetError("a node has stopped; its last lines above say why")
+
+
+def stream(out: Path, duration_s: int) -> None:
+    folder, namespace = OutputFolder(out), f"/acanet_demo_{os.getpid()}"
+    with ExitStack() as stack:
+        nodes = [stack.enter_context(spawn(name, namespace)) for name in ("player_node", "depth_node")]
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        stack.callback(rclpy.shutdown)
+        listener, deadline_s = Listener(namespace, nodes), time.monotonic() + START_S
+        stack.callback(listener.destroy_node)
+        while len(listener.latest) < len(TOPICS):
+            listener.listen(0.2)
+            if time.monotonic() > deadline_s:
+                raise AcanetError(f"no depth arrived in {START_S:g} s")
+        listener.delays_s.clear()
+        for _ in tqdm(range(duration_s), "streaming", unit="s", leave=False, disable=None):
+            listener.listen(1.0)
+    depth, preview, cloud = (listener.latest[topic] for topic in TOPICS)
+    size = (depth.height, depth.width, -1)
+    write_png(folder.file(PHOTO.stem, DEPTH), np.frombuffer(depth.data, "<u2").reshape(size))
+    write_png(folder.file(PHOTO.stem, PREVIEW), np.frombuffer(preview.data, "u1").reshape(size))
+    write_ply(folder.file(PHOTO.stem, CLOUD), np.frombuffer(cloud.data, POINT))
+    print(
+        f"{len(listener.delays_s) / duration_s:.1f} Hz of depth, preview and cloud from a 30 Hz "
+        f"camera, {1000 * statistics.median(listener.delays_s or [np.nan]):.0f} ms after each picture"
+    )
+    for ending in ENDINGS:
+        print(f"wrote {folder.file(PHOTO.stem, ending)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m acanet_ros.demo", description=__doc__)
+    parser.add_argument("--out", type=Path, default="acanet_demo", help="(default: %(default)s)")
+    parser.add_argument("--seconds", type=int, default=5, help="(default: %(default)s)")
+    arguments = parser.parse_args()
+    # The second is Humble's name for the first.
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    try:
+        stream(arguments.out, max(1, arguments.seconds))
+    except (AcanetError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

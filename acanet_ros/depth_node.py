@@ -1,0 +1,11 @@
+"""The executable `depth_node`."""
+
+from acanet_ros.process import run_node
+
+
+def main() -> None:
+    run_node("acanet_ros.nodes.depth", "DepthNode")
+
+
+if __name__ == "__main__":
+    main()

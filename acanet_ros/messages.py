@@ -1,0 +1,60 @@
+"""Between the core's arrays and ROS messages."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
+from std_msgs.msg import Header
+
+from acanet_core.errors import AcanetError
+from acanet_core.geometry.camera import Camera
+from acanet_core.limits import check_anchor_count
+
+FIELDS = ("x", "y", "z", "rgb")
+
+
+def _fill(message: Any, array: NDArray[Any]) -> None:
+    # Assigning to `data` would check each byte in Python, a thousand times slower.
+    message.data.frombytes(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+
+
+def image_message(header: Header, array: NDArray[Any], encoding: str) -> Image:
+    height, width = array.shape[:2]
+    image = Image(header=header, height=height, width=width, encoding=encoding)
+    image.step = array[0].nbytes
+    _fill(image, array)
+    return image
+
+
+def cloud_message(header: Header, points: NDArray[Any]) -> PointCloud2:
+    """From (rows, columns) `POINT` records."""
+    height, width = points.shape
+    cloud = PointCloud2(header=header, height=height, width=width, is_dense=height == 1)
+    cloud.fields = [
+        PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
+        for index, name in enumerate(FIELDS)
+    ]
+    cloud.point_step, cloud.row_step = points.itemsize, points.itemsize * width
+    _fill(cloud, points)
+    return cloud
+
+
+def camera_info_message(header: Header, camera: Camera) -> CameraInfo:
+    info = CameraInfo(header=header, height=camera.height, width=camera.width)
+    info.distortion_model, info.d = camera.distortion_model, list(camera.distortion or [0.0] * 5)
+    info.k, info.r = camera.matrix.ravel(), np.eye(3).ravel()
+    info.p = (camera.matrix @ np.eye(3, 4)).ravel()
+    return info
+
+
+def cloud_points(cloud: PointCloud2) -> NDArray[np.float32]:
+    """(N, 3) from anyone's cloud."""
+    from sensor_msgs_py.point_cloud2 import read_points
+
+    check_anchor_count(cloud.width * cloud.height)
+    try:
+        points = read_points(cloud)
+        return np.stack([points[axis] for axis in "xyz"], 1, dtype=np.float32)
+    except (AssertionError, KeyError, TypeError, ValueError) as error:
+        raise AcanetError(f"cannot read x, y and z from the cloud: {error}") from error

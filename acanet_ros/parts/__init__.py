@@ -1,0 +1,1 @@
+"""What the nodes are made of: inputs, outputs, parameters and diagnostics."""

@@ -1,0 +1,102 @@
+"""A node's life as a process: signals, logging, errors and the exit status."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from importlib import import_module
+from typing import Any
+
+from acanet_core.errors import AcanetError
+from acanet_ros.dds import allow_large_messages
+
+POLL_S = 0.1
+
+
+class StopSignal:
+    """SIGINT or SIGTERM. The first ends the spinning, or interrupts start-up; the rest do nothing.
+
+    Python runs no handler during a long native call, so a thread keeps the deadline.
+    """
+
+    def __init__(self, exit_within_s: float | None) -> None:
+        self.received = False
+        self.interrupts = True
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, self._handle)
+        if exit_within_s is not None:
+            reader, writer = os.pipe()
+            os.set_blocking(writer, False)
+            signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+            threading.Thread(target=self._exit, args=(reader, exit_within_s), daemon=True).start()
+
+    def _handle(self, *_: object) -> None:
+        first, self.received = not self.received, True
+        if first and self.interrupts:
+            raise KeyboardInterrupt
+
+    def _exit(self, reader: int, delay_s: float) -> None:
+        os.read(reader, 1)
+        time.sleep(delay_s)
+        os._exit(0)
+
+
+class ToRosout(logging.Handler):
+    """The core's log lines, through the node's logger."""
+
+    def __init__(self, logger: Any) -> None:
+        super().__init__()
+        self.logger = logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy allows one severity for each line of source.
+        if record.levelno >= logging.ERROR:
+            self.logger.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            self.logger.warning(self.format(record))
+        else:
+            self.logger.info(self.format(record))
+
+
+def run_node(module: str, class_name: str, exit_within_s: float | None = 1.5) -> None:
+    """Run a node that has `start` and `finish`, until a signal or a fatal error."""
+    stop, status = StopSignal(exit_within_s), 0
+    try:
+        _run(module, class_name, stop)
+    except BaseException as error:
+        if isinstance(error, AcanetError):
+            print(f"error: {error}", file=sys.stderr)
+            status = 1
+        elif not (stop.received and stop.interrupts):  # An import can fail in any way, if cut off.
+            raise
+    # Tearing down the interpreter would restore the default handlers, and can take seconds.
+    sys.stdout.flush()
+    os._exit(status)
+
+
+def _run(module: str, class_name: str, stop: StopSignal) -> None:
+    allow_large_messages()
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = getattr(import_module(module), class_name)()
+    for package in "acanet_core", "acanet_ros":
+        logging.getLogger(package).addHandler(ToRosout(node.get_logger()))
+        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(package).propagate = False
+    try:
+        node.start()
+        stop.interrupts = False
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stop.received:
+            executor.spin_once(timeout_sec=POLL_S)
+        executor.shutdown()
+        node.finish()
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()

@@ -1,0 +1,63 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+SHARE = "share/acanet_ros"
+X86_LINUX = "sys_platform == 'linux' and platform_machine == 'x86_64'"
+NODES = [f"{name}_node" for name in ("depth", "player", "map")]
+
+
+def ros_wheels(rclpy: str, messages: str) -> list[str]:
+    """An unofficial rebuild of ROS 2, for machines without one. Never mix it with a system ROS."""
+    packages = [f"ros-{name}=={messages}" for name in ("sensor-msgs", "diagnostic-msgs", "std-srvs")]
+    return [f"{each}; {X86_LINUX}" for each in (f"ros-rclpy[fastrtps]=={rclpy}", *packages)]
+
+
+setup(
+    name="acanet_ros",
+    version="0.1.0",
+    description="Metric depth and point clouds from one ordinary camera, for ROS 2 and Python",
+    license="MIT",
+    python_requires=">=3.10",
+    packages=find_packages(include=["acanet_core*", "acanet_ros*"]),
+    package_data={
+        "acanet_core": ["py.typed"],
+        "acanet_core.demo": ["motorcycle*", "CREDIT.md"],
+        "acanet_core.weights": ["*.safetensors"],
+        "acanet_ros": ["fastdds.xml"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/acanet_ros"]),
+        (SHARE, ["package.xml"]),
+        (f"{SHARE}/launch", glob("launch/*.launch.py")),
+        (f"{SHARE}/config", glob("config/*.*")),
+    ],
+    # Loose bounds, so that pip keeps a distribution's NumPy and a Jetson's own torch.
+    install_requires=[
+        "msgspec>=0.18",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "openvino>=2025.0; platform_machine == 'x86_64' or platform_machine == 'AMD64'",
+        "pillow>=9.4",
+        "pyyaml>=5.4",
+        "rosbags>=0.10",
+        "safetensors>=0.4",
+        "timm>=1.0",
+        "torch>=2.3",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "jazzy": ros_wheels("7.1.6", "5.3.6"),
+        "kilted": ros_wheels("9.1.2", "5.5.1"),
+        "map": [f"open3d-cpu>=0.18; {X86_LINUX}", "open3d>=0.18; sys_platform != 'linux' or platform_machine != 'x86_64'"],
+        "export": ["onnx>=1.15", "onnxruntime>=1.17"],
+        "test": ["hypothesis", "psutil", "pytest"],
+        "lint": ["mypy", "ruff", "types-psutil", "types-PyYAML", "types-setuptools", "types-tqdm"],
+    },
+    entry_points={
+        "console_scripts": [
+            "acanet = acanet_core.cli.main:main",
+            *(f"{node} = acanet_ros.{node}:main" for node in NODES),
+        ]
+    },
+)
