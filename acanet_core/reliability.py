@@ -12,6 +12,7 @@ from acanet_core.network.spec import Bins
 from acanet_core.settings import Filtering
 
 NEIGHBOURHOOD = np.ones((9, 9), np.uint8)  # About one of the network's patches
+SURROUNDINGS = (17, 17)
 ON_SURFACE = 0.03  # In ln(depth), from the nearest or farthest of the neighbourhood
 
 
@@ -46,7 +47,9 @@ def flying(depth_m: NDArray[np.float32], camera: Camera, max_slant_deg: float) -
     steep = secant_squared * math.cos(math.radians(max_slant_deg)) ** 2 > 1
     behind = log_depth - cv2.erode(log_depth, NEIGHBOURHOOD) > ON_SURFACE
     before = cv2.dilate(log_depth, NEIGHBOURHOOD) - log_depth > ON_SURFACE
-    return np.asarray(steep & behind & before)
+    # Inverse depth has one slope all over a plane, such as a floor seen from low down.
+    slope = np.sqrt(across * across + down * down) / depth_m
+    return np.asarray(steep & behind & before & (slope > 1.3 * cv2.blur(slope, SURROUNDINGS)))
 
 
 def classify(

@@ -60,7 +60,7 @@ class Filtering(Settings):
         0.3, "Pixels whose ln(depth) is less certain than this are unreliable", limits=(0, 10)
     )
     max_slant: float = setting(
-        76.0,
+        80.0,
         "Degrees from face-on past which pixels between two surfaces are flying; 90 keeps them",
         limits=(0, 90),
     )

@@ -1,4 +1,4 @@
-"""ROS's conventions for the names of a camera's topics."""
+"""ROS's conventions for the names of a camera's topics and frames."""
 
 from pathlib import PurePosixPath
 
@@ -12,3 +12,8 @@ def camera_info_topic(image_topic: str) -> str:
 
 def is_rectified(image_topic: str) -> bool:
     return "image_rect" in image_topic
+
+
+def is_body_frame(frame_id: str) -> bool:
+    """Whether the name suggests x forward and z up (REP 103), where an image needs optical axes."""
+    return frame_id.endswith(("_link", "_footprint")) and "optical" not in frame_id

@@ -1,5 +1,6 @@
 """A node's life as a process: signals, logging, errors and the exit status."""
 
+import gc
 import logging
 import os
 import signal
@@ -65,12 +66,13 @@ def run_node(module: str, class_name: str, exit_within_s: float | None = 1.5) ->
     stop, status = StopSignal(exit_within_s), 0
     try:
         _run(module, class_name, stop)
-    except BaseException as error:
-        if isinstance(error, AcanetError):
-            print(f"error: {error}", file=sys.stderr)
-            status = 1
-        elif not (stop.received and stop.interrupts):  # An import can fail in any way, if cut off.
+    except AcanetError as error:
+        print(f"error: {error}", file=sys.stderr)
+        status = 1
+    except BaseException:
+        if not (stop.received and stop.interrupts):  # An import can fail in any way, if cut off.
             raise
+    gc.collect()  # DDS removes its shared memory only once nothing refers to the node.
     # Tearing down the interpreter would restore the default handlers, and can take seconds.
     sys.stdout.flush()
     os._exit(status)

@@ -81,3 +81,4 @@ DEPTH_ARGUMENTS = {
     "rviz": ("false", "Open RViz"),
     **{name: ("", rule.help) for name, rule in DEPTH_PARAMETER_ARGUMENTS.items()},
 }
+MAP_ARGUMENTS = {name: rule.help for name, rule in Mapping.rules() if name != "publish_period"}

@@ -53,8 +53,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--world-frame", default="", help="A bag's fixed frame (default: the root of its TF tree)"
     )
     reconstruct.add_argument(
-        "--anchors", default="", help="A bag's LaserScan or PointCloud2 topic of measured points"
+        "--frame-id", default="", help="The camera's optical frame (default: the images' own)"
     )
+    reconstruct.add_argument("--scan", default="", help="A bag's LaserScan topic, to anchor on")
     add_settings(reconstruct, Fusion, Lens, Filtering, Engine)
 
     export = command("export", "The model as ONNX, for TensorRT and other run-times")

@@ -87,7 +87,16 @@ def decode_raw(image: RawImage) -> NDArray[np.uint8]:
         raise AcanetError(f"{image.encoding} cannot be {image.width}x{image.height}") from None
 
 
-def _samples(image: RawImage, layout: Layout, planar: bool) -> NDArray[Any]:
+def decode_depth(image: RawImage) -> NDArray[np.float32]:
+    """(H, W) metres, from REP 118's float metres or 16-bit millimetres."""
+    if image.encoding.lower() == "32fc1":
+        return _samples(image, Layout(1, 4, None))[..., 0].astype(np.uint32).view(np.float32)
+    if image.encoding.lower() in ("16uc1", "mono16"):
+        return _samples(image, Layout(1, 2, None))[..., 0] / np.float32(1000)
+    raise AcanetError(f"encoding {image.encoding!r} is not depth, which is 32FC1 or 16UC1")
+
+
+def _samples(image: RawImage, layout: Layout, planar: bool = False) -> NDArray[Any]:
     check_image_size(image.width, image.height)
     rows = image.height * 3 // 2 if planar else image.height
     pixel_bytes = layout.channels * layout.sample_bytes

@@ -17,7 +17,7 @@ class Picture:
     calibration: Calibration | Camera | None = None  # The input's own
     topic: str = ""
     frame_id: str = ""
-    stamp_s: float | None = None
+    stamp_s: float = 0.0
 
 
 class Entry(NamedTuple):

@@ -46,8 +46,11 @@ class Int8Layer(nn.Module):
     weight_scale: Tensor
     smoothing: Tensor
 
-    def __init__(self, layer: nn.Linear | nn.Conv2d, ranges: Tensor, weight_peak: int) -> None:
+    def __init__(self, layer: nn.Linear | nn.Conv2d, ranges: Tensor, vnni: bool) -> None:
         super().__init__()
+        # Without VNNI, products are summed in pairs in 16 bits, which 8-bit weights overflow; and
+        # OpenVINO runs a 1x1 convolution twice as fast as the same matrix product.
+        weight_peak, self.as_convolution = (127, False) if vnni else (63, True)
         weight = layer.weight.detach()
         self.bias = layer.bias
         self.convolution = None
@@ -59,6 +62,8 @@ class Int8Layer(nn.Module):
             column_peak = weight.abs().amax(0).clamp(min=1e-2 * float(weight.abs().mean()))
             smoothing = input_peak**SMOOTHING / column_peak ** (1 - SMOOTHING)
             weight = weight * smoothing
+            if self.as_convolution:
+                weight = weight[:, :, None, None]
         low, high = (ranges / smoothing).aminmax()
         self.input_scale, self.input_zero = _input_steps(float(low), float(high))
         peak = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12)
@@ -70,7 +75,11 @@ class Int8Layer(nn.Module):
         weight = self.weight.float() * self.weight_scale
         if self.convolution:
             return F.conv2d(self._round(values), weight, self.bias, *self.convolution)
-        return F.linear(self._round(values * self.smoothing), weight, self.bias)
+        values = self._round(values * self.smoothing)
+        if not self.as_convolution:
+            return F.linear(values, weight, self.bias)
+        image = values.unsqueeze(1).permute(0, 3, 1, 2)
+        return F.conv2d(image, weight, self.bias).permute(0, 2, 3, 1).squeeze(1)
 
     def _round(self, values: Tensor) -> Tensor:
         return torch.fake_quantize_per_tensor_affine(
@@ -85,8 +94,8 @@ def _input_steps(low: float, high: float) -> tuple[float, int]:
     return scale, round(-low / scale)
 
 
-def quantise(network: ACANet, ranges: Mapping[str, Tensor], weight_bits: int) -> None:
+def quantise(network: ACANet, ranges: Mapping[str, Tensor], vnni: bool) -> None:
     """Replace each layer that has a range, in place."""
     for name, layer in list(network.named_modules()):
         if name in ranges and isinstance(layer, nn.Linear | nn.Conv2d):
-            network.set_submodule(name, Int8Layer(layer, ranges[name], 2 ** (weight_bits - 1) - 1))
+            network.set_submodule(name, Int8Layer(layer, ranges[name], vnni))

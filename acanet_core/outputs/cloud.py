@@ -1,32 +1,17 @@
 """Coloured point clouds."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.files import atomic_path
 from acanet_core.result import DepthResult
 
 # PCL's layout. Alpha stays 0, because with 255 some colours are a NaN when read as a float.
 POINT = np.dtype([*((axis, "<f4") for axis in "xyz"), *((colour, "u1") for colour in "bgra")])
 AUTOMATIC_POINTS = 320 * 240
-
-_PLY_POINT = np.dtype([*((axis, "<f4") for axis in "xyz"), *((colour, "u1") for colour in "rgb")])
-_PLY_HEADER = """ply
-format binary_little_endian 1.0
-element vertex {count}
-property float x
-property float y
-property float z
-property uchar red
-property uchar green
-property uchar blue
-end_header
-"""
 
 
 def cloud(result: DepthResult, stride: int = 0, organized: bool = False) -> NDArray[Any]:
@@ -48,7 +33,9 @@ def cloud(result: DepthResult, stride: int = 0, organized: bool = False) -> NDAr
     return points if organized else points.ravel().compress(kept.ravel())[None]
 
 
-def write_ply(path: Path, points: NDArray[Any]) -> None:
-    vertices = points.ravel()[list("xyzrgb")].astype(_PLY_POINT)
-    with atomic_path(path) as partial:
-        partial.write_bytes(_PLY_HEADER.format(count=len(vertices)).encode() + vertices.tobytes())
+def coloured_points(xyz: NDArray[np.float32], rgb: NDArray[np.uint8]) -> NDArray[Any]:
+    """(N,) `POINT` records."""
+    points = np.zeros(len(xyz), POINT)
+    for name, column in zip("xyzrgb", (*xyz.T, *rgb.T), strict=True):
+        points[name] = column
+    return points

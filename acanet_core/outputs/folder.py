@@ -1,10 +1,10 @@
 """A folder of results, in which no two inputs share a name."""
 
-import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
 from acanet_core.errors import AcanetError
+from acanet_core.files import numbered
 
 DEPTH, PREVIEW, CLOUD = ENDINGS = "_depth.png", "_preview.png", ".ply"
 
@@ -22,7 +22,7 @@ class OutputFolder:
 
     def reserve(self, stem: str) -> str:
         """`stem`, or `stem_2` and so on if that is taken, even on a disk that ignores case."""
-        for name in itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2))):
+        for name in numbered(stem):
             files = {f"{name}{ending}".casefold() for ending in ENDINGS}
             if files.isdisjoint(self._taken):
                 break

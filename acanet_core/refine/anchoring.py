@@ -24,11 +24,14 @@ Floats = NDArray[np.float32]
 ANCHORS_KEPT = 256
 NEAREST_M = 0.05
 # The process, in ln(depth), and its reach as a share of the picture and in ln(depth).
-SCALE_SD, STRETCH_SD, LOCAL_SD, NOISE_SD = 0.3, 0.1, 0.12, 0.05
-REACH, DEPTH_REACH = 0.5, 0.8
+SCALE_SD, STRETCH_SD, LOCAL_SD, NOISE_SD = 0.3, 0.05, 0.14, 0.04
+REACH, DEPTH_REACH = 0.35, 0.5
 # How an anchor is judged by the others.
-AGREEMENT_SD = 0.09
-MAX_FROM_SCALE = 0.6
+AGREEMENT_SD = 0.11
+MAX_SCALE = math.log(5)  # Past this, the anchors are in other units.
+# From the frame's scale. An anchor far behind its pixel is likely hidden from the camera.
+MAX_NEARER, MAX_FARTHER, MAX_PAST_EDGE = 0.6, 0.35, 0.15
+PARALLAX, EDGE_RATIO = 0.05, 1.2  # As a share of the width, and in depth
 OUTLIER_SHARE, OUTLIER_DENSITY = 0.2, 0.6
 MIN_EVIDENCE = 3.0  # ln of how much likelier the anchors are to be measurements than noise
 SIGMA_FLOOR = 0.4  # The share of a pixel's sigma that is left beside an anchor
@@ -43,7 +46,7 @@ def anchor(result: "DepthResult", anchors: ArrayLike) -> "DepthResult":
     residual, centre = np.log(measured_m) - log_depth, log_depth.mean()
     places = _places(columns, rows, log_depth - centre, result.camera)
     likeness = _likeness(places, places)
-    trust = _trust(residual, likeness)
+    trust = _trust(residual, likeness, _before_an_edge(result, columns, rows))
     if not (kept := np.flatnonzero(trust > 0.5)).size:
         return result
     places, stretch = places[kept], STRETCH_SD * (log_depth[kept] - centre)
@@ -109,17 +112,28 @@ def _likeness(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.exp(np.negative(squared, out=squared), out=squared))
 
 
-def _trust(residual: Floats, likeness: Floats) -> Floats:
+def _before_an_edge(
+    result: "DepthResult", columns: NDArray[np.intp], rows: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """Pixels with something farther close by, which a sensor in another place may see instead."""
+    depth_m, camera = result.coarse[0], result.camera
+    window = np.ones((2 * round(PARALLAX * depth_m.shape[1]) + 1,) * 2, np.uint8)
+    edge = cv2.dilate(depth_m, window) > EDGE_RATIO * depth_m
+    return edge[rows * edge.shape[0] // camera.height, columns * edge.shape[1] // camera.width]
+
+
+def _trust(residual: Floats, likeness: Floats, before_edge: NDArray[np.bool_]) -> Floats:
     """Each anchor's chance of being right, by how well its neighbours predict it.
 
     All are 0 if the anchors as a whole agree no better than noise would.
     """
-    ordered = np.sort(residual)
+    ordered = np.sort(residual if before_edge.mean() > 0.8 else residual[~before_edge])
     half = len(ordered) // 2
     densest = np.argmin(ordered[half:] - ordered[: len(ordered) - half])
     scale = ordered[densest + half // 2]
     offset = residual - scale
-    plausible = np.abs(offset) < MAX_FROM_SCALE
+    plausible = (offset > -MAX_NEARER) & (offset < np.where(before_edge, MAX_PAST_EDGE, MAX_FARTHER))
+    plausible &= abs(scale) < MAX_SCALE
     neighbours = np.square(np.square(np.square(likeness)))
     np.fill_diagonal(neighbours, 0)
     trust = np.exp(-0.5 * np.square(offset / (2 * AGREEMENT_SD)))

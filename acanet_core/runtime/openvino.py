@@ -36,11 +36,10 @@ class OpenVinoRuntime:
         bf16 = "BF16" in self.core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         precision = _precision(engine.precision, model, self.flags, bf16)
         self.name = f"OpenVINO {precision}"
-        # Without VNNI, products are summed in pairs in 16 bits, which 8-bit weights overflow.
         vnni = any(flag.endswith("vnni") for flag in self.flags)
-        self.weight_bits = 32 if precision != "int8" else 8 if vnni else 7
+        self.weights = "float" if precision != "int8" else "vnni" if vnni else "avx2"
         self.float_type = "bf16" if bf16 and precision != "fp32" else "f32"
-        self.key = (model.digest(), _source_digest(), ov.__version__, self.weight_bits)
+        self.key = (model.digest(), _source_digest(), ov.__version__, self.weights)
         self.requests: OrderedDict[tuple[int, ...], tuple[Any, Any]] = OrderedDict()
 
     def prepare(self, plan: Plan) -> Session:
@@ -99,7 +98,7 @@ class OpenVinoRuntime:
         log.info("compiling %s for this processor, which happens once", self.model.path.name)
         with tempfile.TemporaryDirectory() as folder:
             target = Path(folder, "graphs")
-            arguments = [str(self.model.path), str(self.weight_bits), str(target)]
+            arguments = [str(self.model.path), self.weights, str(target)]
             child = subprocess.run(
                 [sys.executable, "-m", "acanet_core.runtime.openvino_convert", *arguments],
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

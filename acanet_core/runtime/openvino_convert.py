@@ -32,11 +32,14 @@ class Logits(nn.Module):
         return logits
 
 
-def convert(model: ModelFile, weight_bits: int) -> Parts:
-    """The network and both decoders, each as graph and weights, for any grid of patches."""
+def convert(model: ModelFile, weights: str) -> Parts:
+    """The network and both decoders, each as graph and weights, for any grid of patches.
+
+    `weights` is "float", or integers for the instructions "vnni" or "avx2".
+    """
     network, ranges = load_network(model)
-    if weight_bits < 32:
-        quantise(network, ranges, weight_bits)
+    if weights != "float":
+        quantise(network, ranges, vnni=weights == "vnni")
     patch_px, bins = model.spec.view.patch_px, model.spec.bins
     view = torch.zeros(1, 3 * patch_px, 4 * patch_px, 3, dtype=torch.uint8)
     logits = torch.zeros(1, bins.count, 3, 4)
@@ -56,8 +59,8 @@ def _graph(name: str, module: nn.Module, *example: Tensor) -> Parts:
 
 
 if __name__ == "__main__":
-    source, bits, target = sys.argv[1:]
+    source, weights, target = sys.argv[1:]
     try:
-        write_parts(Path(target), convert(ModelFile.open(source), int(bits)))
+        write_parts(Path(target), convert(ModelFile.open(source), weights))
     except AcanetError as error:
         sys.exit(str(error))

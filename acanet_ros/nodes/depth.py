@@ -40,7 +40,7 @@ class DepthNode(LifecycleNode):
         if self.settings[Wiring].autostart:
             for trigger in self.trigger_configure, self.trigger_activate:
                 if trigger() != TransitionCallbackReturn.SUCCESS:
-                    raise SystemExit(1)
+                    raise AcanetError(self.failure)
 
     def finish(self) -> None:
         self._deactivate()
@@ -65,7 +65,8 @@ class DepthNode(LifecycleNode):
             step()
         except Exception as error:
             self.failure = str(error)
-            log.error("%s", error, exc_info=not isinstance(error, AcanetError))
+            if self.executor or not isinstance(error, AcanetError):  # Or else `start` says it.
+                log.error("%s", error, exc_info=not isinstance(error, AcanetError))
             return TransitionCallbackReturn.FAILURE
         self.failure = ""
         return TransitionCallbackReturn.SUCCESS

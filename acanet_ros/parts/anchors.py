@@ -16,7 +16,8 @@ from acanet_core.images.messages import seconds
 from acanet_core.inputs.scan import scan_points
 from acanet_ros.messages import cloud_points
 from acanet_ros.parts.follower import Follower
-from acanet_ros.parts.transforms import Transforms, require
+from acanet_ros.parts.transforms import FULL_ROS, Transforms
+from acanet_core.optional import require
 from acanet_ros.settings import Streaming
 
 SOURCES = {"scan": ("scan", LaserScan, scan_points), "cloud": ("anchors", PointCloud2, cloud_points)}
@@ -27,7 +28,7 @@ class Anchors:
     def __init__(self, node: Node, source: str) -> None:
         topic, kind, self._read = SOURCES[source]
         if kind is PointCloud2:
-            require("sensor_msgs_py.point_cloud2", "anchor_source cloud")
+            require("sensor_msgs_py.point_cloud2", "anchor_source cloud", FULL_ROS)
         self._transforms = Transforms(node, "anchor_source")
         self._recent: deque[Any] = deque(maxlen=KEPT)
         self._follower = Follower(node, [topic], [kind], self._recent.append)

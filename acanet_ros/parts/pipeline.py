@@ -1,7 +1,6 @@
 """An active depth node's work: from the camera's topics to the outputs."""
 
 import logging
-import re
 import time
 from contextlib import ExitStack, closing
 from functools import lru_cache
@@ -22,7 +21,7 @@ from acanet_core.images.messages import decode_message, seconds
 from acanet_core.result import DepthResult
 from acanet_core.settings import Filtering, Lens, Output
 from acanet_core.stream import DepthStream
-from acanet_core.topics import IMAGE_TYPES, camera_info_topic
+from acanet_core.topics import IMAGE_TYPES, camera_info_topic, is_body_frame
 from acanet_ros.parts.anchors import Anchors
 from acanet_ros.parts.follower import Follower
 from acanet_ros.parts.health import Health
@@ -35,7 +34,6 @@ from acanet_ros.settings import Streaming, Wiring
 IDLE_PERIOD_S = 0.2  # With no subscriber, frames are only checked, this often.
 SILENCE_S = 3.0
 CALIBRATION_GRACE_S = 1.5  # CameraInfo may come a little after the first image.
-BODY_FRAME = re.compile(r"(?!.*optical).*(_link|_footprint)$", re.IGNORECASE)
 
 
 class Pipeline:
@@ -135,7 +133,7 @@ class Pipeline:
         if not header.frame_id:
             text = "the image names no frame, so TF cannot place the cloud; set frame_id"
             self.health.raise_problem("frame_id", logging.WARNING, text)
-        elif not frame_id and BODY_FRAME.match(header.frame_id):
+        elif not frame_id and is_body_frame(header.frame_id):
             text = (
                 f"{header.frame_id} looks like a body frame, but the cloud has optical axes "
                 "(z forward, y down); set frame_id to the camera's optical frame"

@@ -1,6 +1,5 @@
 """TF, which every ROS 2 installation has but the pip wheels lack."""
 
-from importlib import import_module
 from typing import Any
 
 from builtin_interfaces.msg import Time as Stamp
@@ -11,23 +10,18 @@ from rclpy.time import Time
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.poses import Pose, pose_matrix, transform_values
+from acanet_core.optional import require
 
 
+FULL_ROS = "it comes with a full ROS 2 installation"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-
-def require(module: str, purpose: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise AcanetError(f"{purpose} needs {module}, from a full ROS 2: {error}") from error
 
 
 class Transforms:
     """Lookups never wait, so they may come from any thread. Each gives target from source."""
 
     def __init__(self, node: Node, purpose: str) -> None:
-        self._tf2 = require("tf2_ros", purpose)
+        self._tf2 = require("tf2_ros", purpose, FULL_ROS)
         self._buffer = self._tf2.Buffer()
         self._listener = self._tf2.TransformListener(self._buffer, node)
 
@@ -62,7 +56,7 @@ class ViewFrame:
     """A child of the camera's frame with x forward and z up, so the camera gains no parent."""
 
     def __init__(self, node: Node, name: str) -> None:
-        self._kind = require("tf2_msgs.msg", "view_frame").TFMessage
+        self._kind = require("tf2_msgs.msg", "view_frame", FULL_ROS).TFMessage
         self._node, self._name, self._parent = node, name, ""
         self._publisher = node.create_publisher(self._kind, "/tf_static", LATCHED)
 

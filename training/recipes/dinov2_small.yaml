@@ -6,8 +6,8 @@ data:
   validation: val.txt
   border_px: 8  # NYU's white frame
 schedule:
-  steps: 3800
-  anneal_steps: 1100
+  steps: 5000
+  anneal_steps: 1300
   backbone_rate: 3.0e-5
   frozen_stages: 4
   average_decay: 0.997

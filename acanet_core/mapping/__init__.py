@@ -1,0 +1,1 @@
+"""Fusion of posed depth into a mesh. Only this package needs Open3D."""
