@@ -69,7 +69,9 @@ def classify(
     doubtful = flying(fine_m, camera.resized(*size), filtering.max_slant)
     doubtful |= sigma > filtering.max_sigma
     status = np.maximum(cv2.resize(saturated, size, interpolation=cv2.INTER_NEAREST), doubtful)
-    status = cv2.resize(status, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT)
+    status = cv2.resize(
+        status, (camera.width, camera.height), interpolation=cv2.INTER_NEAREST_EXACT
+    )
     if coarse[0].max() > filtering.max_depth:
         status[depth_m > filtering.max_depth] = Status.TOO_FAR
     if coarse[0].min() < filtering.min_depth:

@@ -54,7 +54,9 @@ class Filtering(Settings):
         0.0, "Metres; anything nearer is marked too near, as at the model's limit", limits=(0, 100)
     )
     max_depth: float = setting(
-        100.0, "Metres; anything farther is marked too far, as at the model's limit", limits=(0, 100)
+        100.0,
+        "Metres; anything farther is marked too far, as at the model's limit",
+        limits=(0, 100),
     )
     max_sigma: float = setting(
         0.3, "Pixels whose ln(depth) is less certain than this are unreliable", limits=(0, 10)

@@ -12,7 +12,7 @@ from acanet_core.refine.tracking import Glimpse, log_scale_change
 from acanet_core.result import DepthResult
 
 MAX_GAP_S = 1.0
-MEMORY_FRAMES = 12  # Over this many frames, the scale settles on the network's own average.
+MEMORY_FRAMES = 16  # Over this many frames, the scale settles on the network's own average.
 ANCHOR_MEMORY_S = 10.0
 DEFAULT_PERIOD_S = 1 / 30
 
@@ -58,7 +58,12 @@ class DepthStream:
         if stamp_s is not None and self._stamp_s is not None and stamp_s != self._stamp_s:
             elapsed_s = stamp_s - self._stamp_s
         change = None
-        if previous and glimpse and previous.camera == glimpse.camera and 0 < elapsed_s <= MAX_GAP_S:
+        if (
+            previous
+            and glimpse
+            and previous.camera == glimpse.camera
+            and 0 < elapsed_s <= MAX_GAP_S
+        ):
             change = log_scale_change(previous, glimpse)
         if change is None:
             self.reset()

@@ -23,8 +23,8 @@ from acanet_core.demo.scene import PHOTO
 from acanet_core.errors import AcanetError
 from acanet_core.images.messages import seconds
 from acanet_core.outputs.cloud import POINT
-from acanet_core.outputs.ply import write_ply
 from acanet_core.outputs.folder import CLOUD, DEPTH, ENDINGS, PREVIEW, OutputFolder
+from acanet_core.outputs.ply import write_ply
 from acanet_core.outputs.writing import write_png
 from acanet_ros.spawn import spawn
 
@@ -57,7 +57,9 @@ class Listener(Node):
 def stream(out: Path, duration_s: int) -> None:
     folder, namespace = OutputFolder(out), f"/acanet_demo_{os.getpid()}"
     with ExitStack() as stack:
-        nodes = [stack.enter_context(spawn(name, namespace)) for name in ("player_node", "depth_node")]
+        nodes = [
+            stack.enter_context(spawn(name, namespace)) for name in ("player_node", "depth_node")
+        ]
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(rclpy.shutdown)
         listener, deadline_s = Listener(namespace, nodes), time.monotonic() + START_S
@@ -74,9 +76,10 @@ def stream(out: Path, duration_s: int) -> None:
     write_png(folder.file(PHOTO.stem, DEPTH), np.frombuffer(depth.data, "<u2").reshape(size))
     write_png(folder.file(PHOTO.stem, PREVIEW), np.frombuffer(preview.data, "u1").reshape(size))
     write_ply(folder.file(PHOTO.stem, CLOUD), np.frombuffer(cloud.data, POINT))
+    delays_s = listener.delays_s
     print(
-        f"{len(listener.delays_s) / duration_s:.1f} Hz of depth, preview and cloud from a 30 Hz "
-        f"camera, {1000 * statistics.median(listener.delays_s or [np.nan]):.0f} ms after each picture"
+        f"{len(delays_s) / duration_s:.1f} Hz of depth, preview and cloud from a 30 Hz camera, "
+        f"{1000 * statistics.median(delays_s or [np.nan]):.0f} ms after each picture"
     )
     for ending in ENDINGS:
         print(f"wrote {folder.file(PHOTO.stem, ending)}")

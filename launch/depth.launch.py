@@ -53,7 +53,9 @@ def nodes(context: LaunchContext) -> list[Node]:
 
     started = []
     if given["source"]:
-        playing = {name: ParameterValue(given[name], value_type=str) for name in ("source", "topic")}
+        playing = {
+            name: ParameterValue(given[name], value_type=str) for name in ("source", "topic")
+        }
         started.append(
             node(
                 "acanet_ros",

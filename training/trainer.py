@@ -56,7 +56,9 @@ class Trainer:
         self._update_average()
         return {name: value.item() for name, value in losses.items()}
 
-    def _losses(self, prediction: Prediction, true_m: Tensor, grid: torch.Size) -> dict[str, Tensor]:
+    def _losses(
+        self, prediction: Prediction, true_m: Tensor, grid: torch.Size
+    ) -> dict[str, Tensor]:
         bins, sharpness = self.recipe.model.bins, self.recipe.loss.attention_sharpness
         logits = prediction.logits.float()
         at_logits_m = F.interpolate(true_m, logits.shape[2:], mode="nearest-exact")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from acanet_core.cli.options import add_settings
+from acanet_core.cli.options import add_settings, size
 from acanet_core.errors import AcanetError
 from acanet_core.settings import Engine, Filtering, Fusion, Lens, Output
 
@@ -60,12 +60,17 @@ def build_parser() -> argparse.ArgumentParser:
 
     export = command("export", "The model as ONNX, for TensorRT and other run-times")
     export.add_argument("--out", type=Path, required=True, help="The .onnx file")
-    export.add_argument("--size", default="640x480", help="Of the pictures (default: %(default)s)")
-    add_settings(export, Lens, Engine)
+    export.add_argument(
+        "--size", type=size, help="Of the pictures (default: the calibration's, or 640x480)"
+    )
+    add_settings(export, Lens)
+    add_settings(export, Engine, only=("model", "quality", "decode"))
 
     bench = command("bench", "Stage-by-stage timing on this machine")
-    bench.add_argument("--size", default="640x480", help="Of the pictures (default: %(default)s)")
-    bench.add_argument("--frames", type=int, default=100, help="(default: %(default)s)")
+    bench.add_argument(
+        "--size", type=size, default="640x480", help="Of the pictures (default: %(default)s)"
+    )
+    bench.add_argument("--frames", type=int, default=30, help="(default: %(default)s)")
     add_settings(bench, Engine)
     return parser
 

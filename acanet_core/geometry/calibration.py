@@ -78,7 +78,9 @@ class Calibration:
                 f"not {len(k)} and {len(p)}"
             )
         model = (file.distortion_model or "plumb_bob").strip().lower()
-        return cls(file.image_width, file.image_height, k, file.distortion_coefficients.data, p, model)
+        return cls(
+            file.image_width, file.image_height, k, file.distortion_coefficients.data, p, model
+        )
 
     def camera(self, rectified: bool = False) -> Camera:
         """The camera of the published image, after its region of interest and binning."""

@@ -49,7 +49,9 @@ def source_pixels(
     fisheye = source.distortion_model == "equidistant"
     build = cv2.fisheye.initUndistortRectifyMap if fisheye else cv2.initUndistortRectifyMap
     size = (target.width, target.height)
-    x, y = build(source.matrix, lens_coefficients(source), rotation, target.matrix, size, cv2.CV_32F)
+    x, y = build(
+        source.matrix, lens_coefficients(source), rotation, target.matrix, size, cv2.CV_32F
+    )
     return np.dstack([x, y]).astype(np.float32, copy=False)
 
 

@@ -34,7 +34,9 @@ class ViewConvention:
 
     def grid(self, span_x: float, span_y: float, tokens: int) -> tuple[int, int]:
         """Columns and rows of patches for a picture whose sides span this much at 1 m."""
-        patches_per_m = min(math.sqrt(tokens / (span_x * span_y)), self.max_focal_px / self.patch_px)
+        patches_per_m = min(
+            math.sqrt(tokens / (span_x * span_y)), self.max_focal_px / self.patch_px
+        )
         rows = min(max(2, round(span_y * patches_per_m)), tokens // 2)
         return max(2, min(round(span_x * patches_per_m), tokens // rows)), rows
 

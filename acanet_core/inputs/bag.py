@@ -88,4 +88,6 @@ def _entries(path: Path, topic: str) -> Iterator[Entry]:
 def _picture(image: Any, info: Any, topic: str) -> Picture:
     calibration = Calibration.from_message(info) if info else None
     header = image.header
-    return Picture(decode_message(image), calibration, topic, header.frame_id, seconds(header.stamp))
+    return Picture(
+        decode_message(image), calibration, topic, header.frame_id, seconds(header.stamp)
+    )

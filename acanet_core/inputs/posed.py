@@ -73,9 +73,8 @@ class BagPoses:
             lidars = [name for name, kind in types.items() if kind.endswith("/LaserScan")]
             chosen = [name for name in lidars if name.lstrip("/") == scan_topic.lstrip("/")]
             if scan_topic and not chosen:
-                raise AcanetError(
-                    f"{path} has no LaserScan on {scan_topic}; its scans: {', '.join(lidars) or 'none'}"
-                )
+                listed = ", ".join(lidars) or "none"
+                raise AcanetError(f"{path} has no LaserScan on {scan_topic}; its scans: {listed}")
             self._scans = sorted((scan for _, scan in messages(reader, *chosen)), key=_stamp_s)
 
     def world_from_camera(self, picture: Picture) -> Pose | None:

@@ -14,7 +14,7 @@ BACKGROUND = 245
 
 
 def render(mesh: Mesh, up: NDArray[np.float64], forward: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """(H, W, 3) RGB from above and behind, through the walls that face away, like a doll's house."""
+    """(H, W, 3) RGB from above and behind, seen through the walls that face away."""
     world_from_view = _overlook(mesh.vertices, up, forward)
     corners = mesh.vertices[mesh.triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])

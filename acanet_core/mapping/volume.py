@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.errors import AcanetError
-
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Pose
 from acanet_core.optional import require

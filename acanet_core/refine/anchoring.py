@@ -132,7 +132,9 @@ def _trust(residual: Floats, likeness: Floats, before_edge: NDArray[np.bool_]) -
     densest = np.argmin(ordered[half:] - ordered[: len(ordered) - half])
     scale = ordered[densest + half // 2]
     offset = residual - scale
-    plausible = (offset > -MAX_NEARER) & (offset < np.where(before_edge, MAX_PAST_EDGE, MAX_FARTHER))
+    plausible = (offset > -MAX_NEARER) & (
+        offset < np.where(before_edge, MAX_PAST_EDGE, MAX_FARTHER)
+    )
     plausible &= abs(scale) < MAX_SCALE
     neighbours = np.square(np.square(np.square(likeness)))
     np.fill_diagonal(neighbours, 0)

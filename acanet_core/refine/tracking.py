@@ -7,19 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.poses import Pose, moved
+from acanet_core.geometry.sampling import NO_MAP, inside
 from acanet_core.result import DepthResult
 
 PIXELS = 160 * 120
 CORNERS = 48
 MIN_TRACKS = 8
 WINDOW = (9, 9)
-MAX_WINDOW_ERROR = 12.0  # Grey levels
-MAX_SPREAD = 0.12  # In ln(distance); past it, the two frames do not show one rigid scene.
+TOLERANCES_PX = (3.0, 1.0, 1.5)  # Of a track from the fitted motion, in each round
+STOP = (cv2.TERM_CRITERIA_COUNT, 4, 0.0)
+NO_LENS = np.zeros(4)
+MIN_OVERLAP = 0.3
+MIN_LIKENESS = 0.8
+TRIMMED = 0.25  # At each end, for occlusions and things that move
 
 
 @dataclass(frozen=True, eq=False)
 class Glimpse:
-    """A frame, small enough to track in well under a millisecond."""
+    """A frame, small enough to track in about a millisecond."""
 
     grey: NDArray[np.uint8]
     depth_m: NDArray[np.float32]
@@ -33,40 +39,70 @@ class Glimpse:
         depth_m = cv2.resize(result.coarse[0], size)
         return cls(np.asarray(grey), np.asarray(depth_m), result.camera.resized(*size))
 
+    def depth_at(self, pixels: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Of (N, 2) positions."""
+        return np.asarray(
+            cv2.remap(
+                self.depth_m, pixels[None], NO_MAP, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+            )
+        )[0]
+
     def points(self, pixels: NDArray[np.float32]) -> NDArray[np.float32]:
-        camera = self.camera
+        camera, z = self.camera, self.depth_at(pixels)
         x, y = pixels.T
-        rows, columns = np.clip(y + 0.5, 0, camera.height - 1), np.clip(x + 0.5, 0, camera.width - 1)
-        z = self.depth_m[rows.astype(int), columns.astype(int)]
         return np.stack([(x - camera.cx) / camera.fx * z, (y - camera.cy) / camera.fy * z, z], 1)
+
+    def pixels(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
+        projected = points @ self.camera.matrix.T.astype(np.float32)
+        return np.asarray(projected[:, :2] / np.maximum(projected[:, 2:], 1e-3), np.float32)
 
 
 def log_scale_change(before: Glimpse, after: Glimpse) -> float | None:
-    """None after a cut, or with too little texture to tell.
+    """The network's change of scale, or None after a cut.
 
-    Moving the camera changes the depth of points but not the distances between them, so any
-    change in those distances is the network's.
+    The old depth is moved by the camera's motion, so approaching a wall is not taken for flicker.
     """
-    corners = cv2.goodFeaturesToTrack(before.grey, CORNERS, 0.01, 10)
+    if (after_from_before := _motion(before, after)) is None:
+        return 0.0 if _look_alike(before, after) else None
+    grid = np.mgrid[2 : before.camera.width : 4, 2 : before.camera.height : 4].reshape(2, -1).T
+    expected = moved(before.points(grid.astype(np.float32)), after_from_before)
+    pixels = after.pixels(expected)
+    seen = inside(after.camera, pixels) & (expected[:, 2] > 0)
+    if seen.mean() < MIN_OVERLAP:
+        return None
+    ratios = np.sort(np.log(after.depth_at(pixels[seen]) / expected[seen, 2]))
+    tail = round(TRIMMED * len(ratios))
+    return float(ratios[tail:-tail].mean())
+
+
+def _motion(before: Glimpse, after: Glimpse) -> Pose | None:
+    """After from before, in the scale of the old depth."""
+    corners = cv2.goodFeaturesToTrack(before.grey, CORNERS, 0.01, 8)
     if corners is None or len(corners) < MIN_TRACKS:
         return None
-    moved, found, error = cv2.calcOpticalFlowPyrLK(
+    ends, found, _ = cv2.calcOpticalFlowPyrLK(
         before.grey, after.grey, corners, corners.copy(), winSize=WINDOW, maxLevel=3
     )
-    tracked = (found.ravel() == 1) & (error.ravel() < MAX_WINDOW_ERROR)
-    if tracked.sum() < max(MIN_TRACKS, len(corners) / 3):
-        return None
-    old, new = (
-        _distances(glimpse.points(np.asarray(pixels, np.float32).reshape(-1, 2)[tracked]))
-        for glimpse, pixels in ((before, corners), (after, moved))
+    points, ends = before.points(corners.reshape(-1, 2)), ends.reshape(-1, 2)
+    kept, pose = found.ravel() == 1, np.eye(4)
+    rotation, translation = np.zeros((2, 3, 1))
+    for tolerance_px in TOLERANCES_PX:
+        if kept.sum() < MIN_TRACKS:
+            return None
+        cv2.solvePnPRefineLM(
+            points[kept], ends[kept], after.camera.matrix, NO_LENS, rotation, translation, STOP
+        )
+        pose[:3, :3], pose[:3, 3] = cv2.Rodrigues(rotation)[0], translation[:, 0]
+        error_px = np.linalg.norm(after.pixels(moved(points, pose)) - ends, axis=1)
+        kept = (found.ravel() == 1) & (error_px < max(tolerance_px, np.median(error_px[kept])))
+    return (
+        pose if (error_px < TOLERANCES_PX[-1]).sum() >= max(MIN_TRACKS, len(points) / 3) else None
     )
-    ratios = np.sort(np.log(new / old))
-    quarter = len(ratios) // 4
-    if ratios[-quarter] - ratios[quarter] > 2 * MAX_SPREAD:
-        return None
-    return float(ratios[quarter:-quarter].mean())
 
 
-def _distances(points: NDArray[np.float32]) -> NDArray[np.float32]:
-    first, second = np.triu_indices(len(points), 1)
-    return np.asarray(np.linalg.norm(points[first] - points[second], axis=1) + 1e-6)
+def _look_alike(before: Glimpse, after: Glimpse) -> bool:
+    """Tells a bare wall or a blur, which cannot be tracked, from a cut."""
+    first, second = (
+        cv2.resize(each.grey, (16, 12), interpolation=cv2.INTER_AREA) for each in (before, after)
+    )
+    return bool(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0] > MIN_LIKENESS)

@@ -50,7 +50,9 @@ class MapNode(Node):
     def start(self) -> None:
         self.wanted_path = Path(self.mapping.mesh_path).expanduser().absolute()
         if self.wanted_path.suffix.lower() != ".ply" or not self.wanted_path.parent.is_dir():
-            raise AcanetError(f"mesh_path must be a .ply file in a folder that exists: {self.wanted_path}")
+            raise AcanetError(
+                f"mesh_path must be a .ply file in a folder that exists: {self.wanted_path}"
+            )
         self.transforms = Transforms(self, "the map node")
         self._begin_map()
         for topic, kind in INPUTS.items():
@@ -88,7 +90,9 @@ class MapNode(Node):
         for stamp_s, parts in list(self.waiting.items()):
             try:
                 if missing := [topic for topic in INPUTS if topic not in parts]:
-                    raise AcanetError(f"{self.resolve_topic_name(missing[0])} has no message at its stamp")
+                    raise AcanetError(
+                        f"{self.resolve_topic_name(missing[0])} has no message at its stamp"
+                    )
                 self._fuse(*(parts[topic] for topic in INPUTS))
             except AcanetError as error:
                 if time.monotonic() - parts["arrived_s"] < POSE_WAIT_S:
@@ -108,7 +112,9 @@ class MapNode(Node):
         if changed and self.publisher.get_subscription_count() and started_s >= self.next_publish_s:
             mesh, self.published_frames = self.volume.mesh(), self.volume.frames
             header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self.mapping.map_frame)
-            self.publisher.publish(cloud_message(header, coloured_points(mesh.vertices, mesh.colours)[np.newaxis]))
+            self.publisher.publish(
+                cloud_message(header, coloured_points(mesh.vertices, mesh.colours)[np.newaxis])
+            )
             self.next_publish_s = started_s + (time.monotonic() - started_s) / MESHING_SHARE
 
     def _save(self) -> Path:
@@ -119,7 +125,9 @@ class MapNode(Node):
         except OSError as error:
             raise AcanetError(f"cannot write {path}: {error.strerror}") from error
         self.path, self.saved_frames = path, self.volume.frames
-        log.info("saved %d triangles from %d frames to %s", len(mesh.triangles), self.volume.frames, path)
+        log.info(
+            "saved %d triangles from %d frames to %s", len(mesh.triangles), self.volume.frames, path
+        )
         return path
 
     def _on_save(self, request: Any, response: Any) -> Any:

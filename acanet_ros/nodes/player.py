@@ -41,7 +41,9 @@ class PlayerNode(Node):
         rate_hz = self.playing.rate or source.rate_hz or DEFAULT_RATE_HZ
         self.entries = self._entries(source)
         self.timer = wall_timer(self, 1 / rate_hz, self._play)
-        log.info("playing %s at %.4g Hz on %s", self.playing.source, rate_hz, self.images.topic_name)
+        log.info(
+            "playing %s at %.4g Hz on %s", self.playing.source, rate_hz, self.images.topic_name
+        )
 
     def finish(self) -> None:
         self.timer.cancel()

@@ -14,13 +14,16 @@ from acanet_core.errors import AcanetError
 from acanet_core.geometry.poses import Pose, moved
 from acanet_core.images.messages import seconds
 from acanet_core.inputs.scan import scan_points
+from acanet_core.optional import require
 from acanet_ros.messages import cloud_points
 from acanet_ros.parts.follower import Follower
 from acanet_ros.parts.transforms import FULL_ROS, Transforms
-from acanet_core.optional import require
 from acanet_ros.settings import Streaming
 
-SOURCES = {"scan": ("scan", LaserScan, scan_points), "cloud": ("anchors", PointCloud2, cloud_points)}
+SOURCES = {
+    "scan": ("scan", LaserScan, scan_points),
+    "cloud": ("anchors", PointCloud2, cloud_points),
+}
 KEPT = 8  # A slow camera's image can be older than the newest scan.
 
 

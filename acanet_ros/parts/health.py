@@ -75,8 +75,8 @@ class Health:
             self.raise_problem(
                 "lost",
                 logging.WARNING,
-                f"{recent['lost']} of {recent['lost'] + recent['received']} frames were lost on the "
-                "way here; make the camera reliable, or give it config/fastdds.xml",
+                f"{recent['lost']} of {recent['lost'] + recent['received']} frames were lost on "
+                "the way here; make the camera reliable, or give it config/fastdds.xml",
             )
         problems = sorted(self._current(now_s), reverse=True)
         values = {

@@ -16,7 +16,6 @@ from acanet_core.errors import AcanetError
 from acanet_core.setting import Rule, S, Settings
 
 
-
 class Parameters:
     """`parameters[Group]` is that group as it now stands, from any thread.
 

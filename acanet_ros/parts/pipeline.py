@@ -53,7 +53,9 @@ class Pipeline:
                 return stack.enter_context(closing(part))
 
             source, view_frame = wiring.anchor_source, wiring.view_frame
-            self._anchors: Anchors | None = None if source == "none" else kept(Anchors(node, source))
+            self._anchors: Anchors | None = (
+                None if source == "none" else kept(Anchors(node, source))
+            )
             self._view: ViewFrame | None = kept(ViewFrame(node, view_frame)) if view_frame else None
             self._worker: NewestWorker[Any] = kept(NewestWorker(self._work, self._period_s))
             self._infos: Follower = kept(

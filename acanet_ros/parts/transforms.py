@@ -12,7 +12,6 @@ from acanet_core.errors import AcanetError
 from acanet_core.geometry.poses import Pose, pose_matrix, transform_values
 from acanet_core.optional import require
 
-
 FULL_ROS = "it comes with a full ROS 2 installation"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -1,0 +1,69 @@
+"""A model as one ONNX file, checked against PyTorch before it is written."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from acanet_core.demo.scene import load_demo
+from acanet_core.errors import AcanetError
+from acanet_core.files import atomic_path
+from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.sampling import sampling_map
+from acanet_core.network.acanet import ACANet
+from acanet_core.network.ordinal import Decoder
+from acanet_core.optional import require
+
+TOLERANCE = 1e-3  # The largest relative difference from PyTorch
+CURE = "install acanet_ros with its [export] extra"
+
+
+class DepthAndSigma(nn.Module):
+    def __init__(self, network: ACANet, soft: bool, rays: Tensor) -> None:
+        super().__init__()
+        self.network, self.decoder, self.rays = network, Decoder(network.spec.bins, soft), rays
+
+    def forward(self, image: Tensor, rays: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        planes = self.decoder(self.network(image, self.rays if rays is None else rays).logits)
+        return planes[:, :1], planes[:, 1:]
+
+
+def export_onnx(path: Path, network: ACANet, view: Camera, soft: bool, fixed_lens: bool) -> float:
+    """Return the difference from PyTorch. With `fixed_lens`, `view`'s rays are not an input."""
+    runtime = require("onnxruntime", "export", CURE)
+    require("onnxscript", "export", CURE)
+    runtime.disable_telemetry_events()
+    demo = load_demo()
+    picture = sampling_map(demo.camera, demo.camera.resized(view.width, view.height)).apply(
+        demo.rgb
+    )
+    rays = torch.from_numpy(network.spec.view.rays(view))[None]
+    inputs = {"image": torch.from_numpy(picture).permute(2, 0, 1)[None].float().contiguous()}
+    if not fixed_lens:
+        inputs["rays"] = rays.clone()
+    module = DepthAndSigma(network, soft, rays).eval()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with atomic_path(path) as partial, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            module,
+            tuple(inputs.values()),
+            partial,
+            input_names=list(inputs),
+            output_names=["depth", "sigma"],
+            dynamo=True,
+            external_data=False,
+            verbose=False,
+        )
+        session = runtime.InferenceSession(partial, providers=["CPUExecutionProvider"])
+        depth_m = session.run(["depth"], {name: each.numpy() for name, each in inputs.items()})[0]
+        # Hard inference jumps a whole bin where a probability is within rounding of a half.
+        difference = np.quantile(
+            np.abs(depth_m / module(**inputs)[0].numpy() - 1), 1 if soft else 0.99
+        )
+        if not difference <= TOLERANCE:
+            raise AcanetError(f"the exported model differs from PyTorch by {difference:.2%}")
+    return float(difference)

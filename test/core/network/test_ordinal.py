@@ -1,0 +1,60 @@
+import math
+
+import pytest
+import torch
+
+from acanet_core.network.losses import attention_loss, ordinal_loss, scale_invariant_loss
+from acanet_core.network.ordinal import encode, hard_inference, log_sigma, soft_inference
+from acanet_core.network.spec import Bins
+
+OCTAVES = Bins(1, 16, 4, fractional=False)  # Edges at 1, 2, 4, 8 and 16 m
+
+
+def pixel(*channels):
+    return torch.tensor(channels).view(1, -1, 1, 1)
+
+
+def row(*values):
+    return torch.tensor(values).view(1, 1, 1, -1)
+
+
+def test_targets_count_the_bins_below():
+    assert encode(pixel(5.0), OCTAVES).flatten().tolist() == [1, 1, 0, 0]
+
+
+def test_soft_inference_lies_between_the_centres_of_two_bins():
+    probability = pixel(0.9, 0.4, 0.2, 0.0)  # Label 1.5, between the centres 3 and 6
+    assert soft_inference(probability, OCTAVES).item() == pytest.approx(4.5)
+    assert hard_inference(probability, OCTAVES).item() == pytest.approx(3)
+
+
+def test_fractional_targets_decode_without_bias():
+    bins, depth_m = Bins(0.2, 10, 80), torch.linspace(0.2, 10, 999).view(1, 1, 1, -1)
+    torch.testing.assert_close(soft_inference(encode(depth_m, bins), bins), depth_m)
+
+
+def test_sigma_of_two_equally_likely_labels_two_bins_apart():
+    assert log_sigma(pixel(1, 0.5, 0.5, 0), OCTAVES).item() == pytest.approx(math.log(2))
+
+
+def test_ordinal_loss_of_knowing_nothing_ignores_holes():
+    loss = ordinal_loss(torch.zeros(1, 4, 1, 2), row(5.0, 0.0), OCTAVES)
+    assert loss.item() == pytest.approx(4 * math.log(2))
+
+
+def test_attention_loss_of_uniform_attention():
+    # Depths 1 and 3 make each row of the target (3/4, 1/4); the hole takes no part.
+    loss = attention_loss(torch.zeros(1, 3, 3), row(1.0, 3.0, 0.0))
+    assert loss.item() == pytest.approx(0.75 * math.log(1.5) + 0.25 * math.log(0.5))
+
+
+def test_scale_invariant_loss_forgives_most_of_a_scale():
+    loss = scale_invariant_loss(row(math.e, 2 * math.e), row(1.0, 2.0))
+    assert loss.item() == pytest.approx(0.15**0.5)
+
+
+def test_a_frame_without_depth_costs_nothing():
+    holes = row(0.0, 0.0)
+    assert ordinal_loss(torch.ones(1, 4, 1, 2), holes, OCTAVES) == 0
+    assert attention_loss(torch.ones(1, 2, 2), holes) == 0
+    assert scale_invariant_loss(row(1.0, 2.0), holes) == 0

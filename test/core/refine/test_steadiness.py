@@ -1,0 +1,66 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+
+from acanet_core import DepthStream
+from acanet_core.data.tum import read_tum
+from acanet_core.refine.tracking import Glimpse, log_scale_change
+from pictures import result_of, texture
+
+
+def wall(depth_m, zoom=1.0, shift_px=0.0, seed=0):
+    warp = cv2.getRotationMatrix2D((159.5, 119.5), 0, zoom) + np.array(
+        [[0, 0, shift_px], [0, 0, 0]]
+    )
+    rgb = cv2.warpAffine(texture(seed=seed), warp, (320, 240), borderMode=cv2.BORDER_REFLECT)
+    return Glimpse.of(result_of(depth_m, rgb=rgb))
+
+
+def test_flicker_is_measured_while_the_camera_slides():
+    change = log_scale_change(wall(2.0), wall(2.2, shift_px=6))
+    assert change == pytest.approx(math.log(1.1), abs=0.005)
+
+
+def test_approaching_a_wall_is_not_flicker():
+    assert log_scale_change(wall(2.0), wall(2 / 1.05, zoom=1.05)) == pytest.approx(0, abs=0.005)
+
+
+def test_a_cut_is_noticed():
+    assert log_scale_change(wall(2.0), wall(2.0, seed=1)) is None
+
+
+@pytest.fixture
+def anchored(estimator, demo, result):
+    """A stream whose anchors said that everything is 1.3 times as far."""
+    stream = DepthStream(estimator)
+    stream(demo.rgb, demo.camera, 100.0, 1.3 * result.points()[::1501])
+    return stream
+
+
+def test_the_anchored_scale_is_carried(anchored, demo, result):
+    np.testing.assert_allclose(
+        anchored(demo.rgb, demo.camera, 100.1).depth, 1.3 * result.depth, rtol=0.01
+    )
+
+
+@pytest.mark.parametrize("stamp_s", [50.0, 200.0])
+def test_a_jump_in_time_resets(anchored, demo, result, stamp_s):
+    assert (anchored(demo.rgb, demo.camera, stamp_s).depth == result.depth).all()
+
+
+def test_a_cut_resets(anchored, estimator, demo):
+    other = demo.rgb[::-1]
+    assert (anchored(other, demo.camera, 100.1).depth == estimator(other, demo.camera).depth).all()
+
+
+def test_a_real_sequence_flickers_less(data, estimator):
+    stream, scales = DepthStream(estimator), []
+    for stamp_s, files in list(read_tum(data / "sequences" / "tum_fr1_rpy").items())[:40]:
+        frame = files.load()
+        known = frame.depth_m > 0
+        results = estimator(frame.rgb, frame.camera), stream(frame.rgb, frame.camera, stamp_s)
+        scales.append([np.median(np.log(r.depth[known] / frame.depth_m[known])) for r in results])
+    single, steadied = np.diff(scales, axis=0).std(0)
+    assert steadied < single / 2

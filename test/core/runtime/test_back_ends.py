@@ -1,0 +1,76 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+
+from acanet_core import AcanetError, DepthEstimator
+from acanet_core.runtime.cuda import disagreement
+from acanet_core.runtime.pytorch import TorchRuntime
+from acanet_core.weights.model_file import ModelFile
+from acanet_core.weights.networks import load_network
+from pictures import relative_error
+
+needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has CUDA")
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return DepthEstimator(quality="fast", device="cpu", backend="pytorch")
+
+
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("fp32", 0.003), ("bf16", 0.01), ("auto", 0.03)]
+)
+def test_openvino_agrees_with_pytorch(plain, demo, precision, tolerance):
+    pytest.importorskip("acanet_core.runtime.quiet_openvino")
+    if precision == "bf16" and not torch.cpu._is_avx512_bf16_supported():
+        pytest.skip("this processor has no bf16")
+    tuned = DepthEstimator(quality="fast", device="cpu", precision=precision)
+    camera = replace(demo.camera, distortion=(-0.2, 0.05, 0, 0, 0))
+    ours, reference = tuned(demo.rgb, camera), plain(demo.rgb, camera)
+    assert tuned.backend.startswith("OpenVINO")
+    assert relative_error(ours.depth, reference.depth) < tolerance
+    assert relative_error(ours.sigma, reference.sigma) < 3 * tolerance
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_the_cuda_graph_agrees_with_the_cpu(plain, demo):
+    gpu = DepthEstimator(quality="fast", device="cuda")
+    assert gpu.backend == "CUDA graph fp16"
+    assert (
+        relative_error(gpu(demo.rgb, demo.camera).depth, plain(demo.rgb, demo.camera).depth) < 0.01
+    )
+
+
+def test_the_start_up_check_notices_a_back_end_that_differs():
+    network, _ = load_network(ModelFile.open("default"))
+    assert disagreement(TorchRuntime(network), TorchRuntime(network)) == 0
+    assert disagreement(TorchRuntime(network, soft=False), TorchRuntime(network)) > 0.005
+
+
+@needs_no_gpu
+def test_cuda_without_a_gpu_says_why():
+    with pytest.raises(AcanetError, match="device is cuda, but torch"):
+        DepthEstimator(device="cuda")
+
+
+@needs_no_gpu
+def test_a_driver_that_torch_cannot_use_means_the_cpu(tmp_path, monkeypatch, caplog):
+    (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "CUDA" not in DepthEstimator().backend
+    assert "running on the CPU although NVIDIA's driver is installed: torch" in caplog.text
+
+
+def test_a_warm_start_imports_no_torch_no_ros_and_no_telemetry(result):
+    pytest.importorskip("acanet_core.runtime.quiet_openvino")
+    script = """
+import sys
+from acanet_core import DepthEstimator
+from acanet_core.demo.scene import load_demo
+DepthEstimator(quality="fast", device="cpu")(load_demo().rgb, load_demo().camera).points()
+print([n for n in ("torch", "timm", "rclpy", "open3d", "openvino_telemetry") if sys.modules.get(n)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -1,0 +1,81 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from acanet_core import AcanetError, DepthEstimator
+from acanet_core.data.layouts import read_frames
+from acanet_core.evaluation.evaluate import evaluate
+from pictures import relative_error
+
+
+def test_the_demo_is_in_metres(result, demo):
+    assert result.depth.dtype == result.sigma.dtype == np.float32
+    assert result.depth.shape == result.sigma.shape == result.reliable.shape == (500, 741)
+    assert result.camera == demo.camera
+    assert relative_error(result.depth, demo.depth_m) < 0.25
+    assert 0.7 < result.reliable.mean() < 1
+    assert (result.points()[:, 2] == result.depth[result.reliable]).all()
+
+
+def test_nyu_validation_frames(data):
+    estimator = DepthEstimator()
+    frames = read_frames(data / "nyu" / "val.txt")
+    scores = evaluate(lambda *frame: estimator(*frame).depth, frames, "eigen")
+    assert scores["delta1"] > 0.86 and scores["abs_rel"] < 0.12
+
+
+def test_a_later_call_changes_no_earlier_result(estimator, demo, result):
+    buffer = demo.rgb.copy()
+    first = estimator(buffer, demo.camera)
+    buffer[:] = buffer[::-1]
+    estimator(buffer, demo.camera)
+    assert (first.depth == result.depth).all() and (first.sigma == result.sigma).all()
+    assert (first.rgb == demo.rgb).all()
+
+
+def test_threads_get_their_own_frames(estimator, demo):
+    pictures = [demo.rgb, demo.rgb[::-1]] * 3
+    with ThreadPoolExecutor(3) as pool:
+        depths = list(pool.map(lambda rgb: estimator(rgb, demo.camera).depth, pictures))
+    assert (depths[0] == depths[4]).all() and (depths[1] == depths[5]).all()
+    assert (depths[0] != depths[1]).any()
+
+
+@pytest.mark.parametrize("size", [(321, 217), (3840, 2591)])
+def test_another_size_gives_the_same_depth(estimator, demo, result, size):
+    resized = estimator(cv2.resize(demo.rgb, size, interpolation=cv2.INTER_AREA), demo.camera)
+    assert resized.camera.fx == pytest.approx(demo.camera.fx * size[0] / 741)
+    assert relative_error(cv2.resize(resized.depth, (741, 500)), result.depth) < 0.08
+
+
+def test_a_portrait_crop_is_still_in_metres(estimator, demo):
+    camera = replace(demo.camera, width=375, cx=demo.camera.cx - 180)
+    crop = np.s_[:, 180:555]
+    assert relative_error(estimator(demo.rgb[crop], camera).depth, demo.depth_m[crop]) < 0.3
+
+
+def test_a_covered_lens_has_no_points(estimator, demo):
+    assert estimator(np.zeros_like(demo.rgb), demo.camera).points().shape == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("rgb", "cause"),
+    [
+        (None, "not NoneType"),
+        (np.zeros((500, 741, 3)), "float64"),
+        (np.zeros((500, 741), np.uint8), r"\(500, 741\)"),
+        (np.zeros((0, 0, 3), np.uint8), "no pixels"),
+        (np.zeros((500, 500, 3), np.uint8), "500x500.*741x500"),
+    ],
+)
+def test_a_bad_picture_names_its_cause(estimator, demo, rgb, cause):
+    with pytest.raises(AcanetError, match=cause):
+        estimator(rgb, demo.camera)
+
+
+def test_a_bad_setting_lists_the_good_ones():
+    with pytest.raises(AcanetError, match="quality must be one of fast, balanced, best"):
+        DepthEstimator(quality="high")
