@@ -23,6 +23,7 @@ Floats = NDArray[np.float32]
 
 ANCHORS_KEPT = 256
 NEAREST_M = 0.05
+STEP_RATIO = 1.12
 # The process, in ln(depth), and its reach as a share of the picture and in ln(depth).
 SCALE_SD, STRETCH_SD, LOCAL_SD, NOISE_SD = 0.3, 0.05, 0.14, 0.04
 REACH, DEPTH_REACH = 0.35, 0.5
@@ -40,13 +41,18 @@ SIGMA_FLOOR = 0.4  # The share of a pixel's sigma that is left beside an anchor
 def anchor(result: "DepthResult", anchors: ArrayLike) -> "DepthResult":
     """`result`, corrected by (N, 3) points in its camera's frame; itself if none is usable."""
     columns, rows, measured_m = _visible(_checked(anchors), result.camera)
+    # On a step, the estimate is a blend of two surfaces, which no measurement can be set against.
+    clear = ~_beside_farther(result, columns, rows, 1, STEP_RATIO)
+    columns, rows, measured_m = columns[clear], rows[clear], measured_m[clear]
     if len(measured_m) < 2 or result.blank:
         return result
     log_depth = np.log(result.depth[rows, columns])
     residual, centre = np.log(measured_m) - log_depth, log_depth.mean()
     places = _places(columns, rows, log_depth - centre, result.camera)
     likeness = _likeness(places, places)
-    trust = _trust(residual, likeness, _before_an_edge(result, columns, rows))
+    # Near the edge of an object, a sensor in another place may be looking past it.
+    reach = round(PARALLAX * result.coarse.shape[2])
+    trust = _trust(residual, likeness, _beside_farther(result, columns, rows, reach, EDGE_RATIO))
     if not (kept := np.flatnonzero(trust > 0.5)).size:
         return result
     places, stretch = places[kept], STRETCH_SD * (log_depth[kept] - centre)
@@ -112,14 +118,18 @@ def _likeness(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.exp(np.negative(squared, out=squared), out=squared))
 
 
-def _before_an_edge(
-    result: "DepthResult", columns: NDArray[np.intp], rows: NDArray[np.intp]
+def _beside_farther(
+    result: "DepthResult",
+    columns: NDArray[np.intp],
+    rows: NDArray[np.intp],
+    reach: int,
+    ratio: float,
 ) -> NDArray[np.bool_]:
-    """Pixels with something farther close by, which a sensor in another place may see instead."""
+    """Pixels that have something `ratio` times as far within `reach` of the network's pixels."""
     depth_m, camera = result.coarse[0], result.camera
-    window = np.ones((2 * round(PARALLAX * depth_m.shape[1]) + 1,) * 2, np.uint8)
-    edge = cv2.dilate(depth_m, window) > EDGE_RATIO * depth_m
-    return edge[rows * edge.shape[0] // camera.height, columns * edge.shape[1] // camera.width]
+    farthest_m = cv2.dilate(depth_m, np.ones((2 * reach + 1,) * 2, np.uint8))
+    cells = rows * depth_m.shape[0] // camera.height, columns * depth_m.shape[1] // camera.width
+    return np.asarray(farthest_m[cells] > ratio * result.depth[rows, columns])
 
 
 def _trust(residual: Floats, likeness: Floats, before_edge: NDArray[np.bool_]) -> Floats:

@@ -71,7 +71,7 @@ def test_another_run_is_never_overwritten(folder):
     with pytest.raises(AcanetError, match="another recipe"):
         train(replace(recipe, seed=1), folder, folder / "whole", CPU)
     with pytest.raises(AcanetError, match="neither empty nor a training run"):
-        train(recipe, folder, folder, CPU)
+        train(recipe, folder, folder.parent, CPU)
 
 
 def test_a_mistyped_setting_is_named(tmp_path):

@@ -8,7 +8,7 @@ from pictures import CAMERA
 
 o3d = pytest.importorskip("open3d", exc_type=ImportError)
 
-from acanet_core.mapping.volume import Volume  # noqa: E402
+from acanet_core.mapping.volume import Volume
 
 RED, WALL = np.full((240, 320, 3), (255, 0, 0), np.uint8), np.full((240, 320), 2, np.float32)
 FACING_X = pose_matrix([1, 0, 0], [-0.5, 0.5, -0.5, 0.5])
