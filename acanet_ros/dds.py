@@ -1,4 +1,4 @@
-"""Fast DDS's shared memory, which by default is smaller than one picture."""
+"""How DDS is set up, through the environment, before ROS starts."""
 
 import os
 import shutil
@@ -19,3 +19,12 @@ def allow_large_messages() -> None:
         return
     if SHARED_MEMORY.is_dir() and shutil.disk_usage(SHARED_MEMORY).free >= ROOM_BYTES:
         os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(PROFILE)))
+
+
+def stay_on_loopback() -> None:
+    """Keep this process and its children off the network."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    for name in "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER":
+        os.environ.pop(name, None)

@@ -26,6 +26,7 @@ from acanet_core.outputs.cloud import POINT
 from acanet_core.outputs.folder import CLOUD, DEPTH, ENDINGS, PREVIEW, OutputFolder
 from acanet_core.outputs.ply import write_ply
 from acanet_core.outputs.writing import write_png
+from acanet_ros.dds import stay_on_loopback
 from acanet_ros.spawn import spawn
 
 TOPICS = {"depth/image_raw": Image, "depth/preview": Image, "points": PointCloud2}
@@ -90,10 +91,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default="acanet_demo", help="(default: %(default)s)")
     parser.add_argument("--seconds", type=int, default=5, help="(default: %(default)s)")
     arguments = parser.parse_args()
-    # The second is Humble's name for the first.
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    stay_on_loopback()
     try:
         stream(arguments.out, max(1, arguments.seconds))
     except (AcanetError, OSError) as error:

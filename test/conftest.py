@@ -7,14 +7,11 @@ from hypothesis import settings
 
 from acanet_core import DepthEstimator
 from acanet_core.demo.scene import load_demo
+from acanet_ros.dds import stay_on_loopback
 
 # Before any ROS library loads: loopback only, in a domain of this run's own.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+stay_on_loopback()
 os.environ["ROS_DOMAIN_ID"] = str(random.randrange(30, 100))
-if os.environ.get("ROS_DISTRO") == "humble":
-    os.environ["ROS_LOCALHOST_ONLY"] = "1"
-for name in "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER":
-    os.environ.pop(name, None)
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")])
 )

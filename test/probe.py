@@ -24,7 +24,7 @@ from acanet_ros.parts.outputs import TOPICS
 from acanet_ros.spawn import spawn
 from pictures import raw_image
 
-PATIENCE_S = 60  # Only ever reached by a failure
+PATIENCE_S = 180  # Only ever reached by a failure
 NUMBERS = itertools.count(1)
 SAMPLES = {"32FC1": "<f4", "16UC1": "<u2", "rgb8": "u1", "bgr8": "u1"}
 

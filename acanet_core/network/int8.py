@@ -7,14 +7,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from acanet_core.network.acanet import ACANet
-
 # Little work is done here, and rounding would go straight into the depth.
 FLOAT_LAYERS = ("camera", "backbone.summary", "head.classify")
 SMOOTHING = 0.5
 
 
-def measure_ranges(network: ACANet, inputs: Iterable[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
+def measure_ranges(network: nn.Module, inputs: Iterable[tuple[Tensor, ...]]) -> dict[str, Tensor]:
     """Each layer's lowest and highest input by channel, (2, C), averaged over the batches."""
     seen: dict[str, list[Tensor]] = {}
 
@@ -28,8 +26,8 @@ def measure_ranges(network: ACANet, inputs: Iterable[tuple[Tensor, Tensor]]) -> 
         if isinstance(layer, nn.Linear | nn.Conv2d) and name not in FLOAT_LAYERS
     ]
     with torch.no_grad():
-        for image, rays in inputs:
-            network(image, rays)
+        for batch in inputs:
+            network(*batch)
     for hook in hooks:
         hook.remove()
     return {name: torch.stack(ranges).mean(0) for name, ranges in seen.items()}
@@ -94,7 +92,7 @@ def _input_steps(low: float, high: float) -> tuple[float, int]:
     return scale, round(-low / scale)
 
 
-def quantise(network: ACANet, ranges: Mapping[str, Tensor], vnni: bool) -> None:
+def quantise(network: nn.Module, ranges: Mapping[str, Tensor], vnni: bool) -> None:
     """Replace each layer that has a range, in place."""
     for name, layer in list(network.named_modules()):
         if name in ranges and isinstance(layer, nn.Linear | nn.Conv2d):

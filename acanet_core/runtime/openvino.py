@@ -62,7 +62,7 @@ class OpenVinoRuntime:
         key = (self.key, processor, self.float_type, self.engine.decode, plan.rays.shape)
         blobs = cached(key, lambda: self._compile(plan))
         network, decoder = (
-            self.core.import_model(io.BytesIO(blobs[name]), "CPU", self._options(float_type))
+            self.core.import_model(io.BytesIO(blobs[name]), "CPU", self.options(float_type))
             .create_infer_request()
             for name, float_type in (("network", self.float_type), ("decoder", "f32"))
         )  # fmt: skip
@@ -83,10 +83,10 @@ class OpenVinoRuntime:
         }
 
     def _blob(self, graph: Any, float_type: str) -> bytes:
-        compiled = self.core.compile_model(graph, "CPU", self._options(float_type))
+        compiled = self.core.compile_model(graph, "CPU", self.options(float_type))
         return bytes(compiled.export_model().getvalue())
 
-    def _options(self, float_type: str) -> dict[str, Any]:
+    def options(self, float_type: str) -> dict[str, Any]:
         return {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": float_type,

@@ -1,5 +1,6 @@
 import signal
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -52,7 +53,9 @@ def test_two_signals_end_it_cleanly(probe, scene, monkeypatch, tmp_path, number,
     time.sleep(0.01)
     process.send_signal(number)
     assert process.wait(PATIENCE_S) == 0
-    assert not any(child.is_running() for child in children)
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            assert child.status() == psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize(

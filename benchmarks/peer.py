@@ -1,0 +1,56 @@
+"""Our Python call beside Depth Anything V2 Small's bare network, in one run on the CPU.
+
+The peer has random weights, which take as long as trained ones. It needs `transformers`.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import trange
+from transformers import DepthAnythingConfig, DepthAnythingForDepthEstimation
+
+from acanet_core import DepthEstimator
+from acanet_core.demo.scene import load_demo
+from acanet_core.geometry.camera_choice import preview_camera
+from acanet_core.network.int8 import measure_ranges, quantise
+from acanet_core.runtime.openvino import OpenVinoRuntime
+from acanet_core.runtime.quiet_openvino import ov
+from acanet_core.settings import Engine
+from acanet_core.timing import median_ms
+from acanet_core.weights.model_file import ModelFile
+
+PEER_INPUT = (1, 3, 518, 686)
+
+
+class Peer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.network = DepthAnythingForDepthEstimation(DepthAnythingConfig())
+
+    def forward(self, image: Tensor) -> Tensor:
+        depth: Tensor = self.network(image).predicted_depth
+        return depth
+
+
+def main() -> None:
+    peer, image = Peer().eval().requires_grad_(False), torch.randn(PEER_INPUT)
+    peer_ms = {"PyTorch fp32": median_ms(lambda _: peer(image), trange(7, leave=False))}
+    ours = OpenVinoRuntime(ModelFile.open("default"), Engine())
+    if ours.weights != "float":
+        quantise(peer, measure_ranges(peer, [(image,)]), vnni=ours.weights == "vnni")
+    traced = torch.jit.trace(peer, image, check_trace=False)
+    graph = ov.convert_model(traced, example_input=image, input=[PEER_INPUT])
+    compiled = ours.core.compile_model(graph, "CPU", ours.options(ours.float_type))
+    peer_ms[ours.name] = median_ms(lambda _: compiled(image.numpy()), trange(9, leave=False))
+    for name, duration_ms in peer_ms.items():
+        print(f"peer, {name}: {duration_ms:.0f} ms")
+    rgb, camera = np.ascontiguousarray(load_demo().rgb[:480, :640]), preview_camera(640, 480)
+    for quality in "fast", "balanced", "best":
+        estimator = DepthEstimator(quality=quality, device="cpu")
+        call_ms = median_ms(lambda each: each(rgb, camera), [estimator] * 50)
+        ratios = ", ".join(f"{ms / call_ms:.1f} times {name}" for name, ms in peer_ms.items())
+        print(f"ours, {quality}: {call_ms:.1f} ms; {ratios}")
+
+
+if __name__ == "__main__":
+    main()
