@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> None:
     size = arguments.size or (
         (choice.file.width, choice.file.height) if choice.file else (640, 480)
     )
-    camera = choice.camera(*size, None) if fixed_lens else preview_camera(*size)
+    camera = choice.camera(size[0], size[1], None) if fixed_lens else preview_camera(*size)
     convention = model.spec.view
     view = convention.view(pinhole_of(camera), getattr(convention.tokens, engine.quality))
 

@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
     sources: list[Source] = [open_source(path, arguments.topic) for path in arguments.inputs]
     predictor = Predictor(arguments)
     outcomes = predictor.outcomes(entry for source in sources for entry in source.entries)
-    counts = [source.count or 0 for source in sources]
+    counts = [source.length or 0 for source in sources]
     done, failed, uncalibrated, cause = 0, 0, 0, ""
     for name, outcome in tqdm(outcomes, total=sum(counts) if all(counts) else None, disable=None):
         try:

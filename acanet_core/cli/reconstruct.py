@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     stream = DepthStream(DepthEstimator.from_settings(values))
     poses, total, anchored = [], 0, 0
-    for entry in tqdm(recording.source.entries, "fusing", recording.source.count, disable=None):
+    for entry in tqdm(recording.source.entries, "fusing", recording.source.length, disable=None):
         total += 1
         try:
             picture = entry.load()

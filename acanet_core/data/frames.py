@@ -30,7 +30,7 @@ class Frame:
             return self
         pinhole = pinhole_of(self.camera)
         xy = source_pixels(self.camera, pinhole)
-        depth_m = np.asarray(cv2.remap(self.depth_m, xy, NO_MAP, cv2.INTER_NEAREST))
+        depth_m = np.asarray(cv2.remap(self.depth_m, xy, NO_MAP, cv2.INTER_NEAREST), np.float32)
         return Frame(sampling_map(self.camera, pinhole).apply(self.rgb), depth_m, pinhole)
 
 

@@ -14,5 +14,5 @@ TRUE_DEPTH = PHOTO.with_name("motorcycle_true_depth.png")
 
 
 def load_demo() -> Frame:
-    depth_m = read_depth(TRUE_DEPTH) / np.float32(1000)
+    depth_m = np.divide(read_depth(TRUE_DEPTH), 1000, dtype=np.float32)
     return Frame(read_photo(PHOTO).rgb, depth_m, Camera.from_yaml(CALIBRATION))

@@ -39,7 +39,7 @@ def _eigen(depth_m: Depth, true_m: Depth) -> tuple[Depth, Depth]:
 def _paper(depth_m: Depth, true_m: Depth) -> tuple[Depth, Depth]:
     _require_nyu_size(true_m)
     crop = np.s_[8:232, 8:312]
-    half_m = np.asarray(cv2.resize(depth_m, (320, 240), interpolation=cv2.INTER_AREA))
+    half_m = np.asarray(cv2.resize(depth_m, (320, 240), interpolation=cv2.INTER_AREA), np.float32)
     return half_m[crop], true_m[::2, ::2][crop]
 
 

@@ -29,5 +29,5 @@ class Entry(NamedTuple):
 
 class Source(NamedTuple):
     entries: Iterator[Entry]
-    count: int | None
+    length: int | None
     rate_hz: float | None = None

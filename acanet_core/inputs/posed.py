@@ -62,7 +62,7 @@ class BagPoses:
     def __init__(self, path: Path, world_frame: str, frame_id: str, scan_topic: str) -> None:
         self._world_frame, self._frame_id = world_frame, frame_id
         with read_bag(path) as reader:
-            types = {name: about.msgtype for name, about in reader.topics.items()}
+            types = {name: about.msgtype or "" for name, about in reader.topics.items()}
             if not (tf_topics := [n for n, kind in types.items() if kind.endswith("/TFMessage")]):
                 raise AcanetError(f"{path} has no /tf, so the camera's poses are unknown")
             self._tree = FrameTree(

@@ -26,7 +26,7 @@ class DilatedResNet(nn.Module):
         self.width: int = self.body.num_features
 
     def stages(self) -> list[nn.Module]:
-        return [self.body.layer1, self.body.layer2, self.body.layer3, self.body.layer4]
+        return [self.body.get_submodule(f"layer{number}") for number in (1, 2, 3, 4)]
 
     def forward(self, image: Tensor) -> Tensor:
         return self.body.forward_features(image)

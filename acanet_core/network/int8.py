@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -51,7 +52,7 @@ class Int8Layer(nn.Module):
         weight_peak, self.as_convolution = (127, False) if vnni else (63, True)
         weight = layer.weight.detach()
         self.bias = layer.bias
-        self.convolution = None
+        self.convolution: tuple[Any, ...] = ()
         smoothing = torch.ones(weight.shape[1])
         if isinstance(layer, nn.Conv2d):
             self.convolution = (layer.stride, layer.padding, layer.dilation, layer.groups)

@@ -63,7 +63,7 @@ def anchor(result: "DepthResult", anchors: ArrayLike) -> "DepthResult":
     # The correction is smooth, so half the network's resolution holds it.
     size = (result.coarse.shape[2], result.coarse.shape[1])
     grid = result.camera.resized(size[0] // 2, size[1] // 2)
-    grid_m = cv2.resize(result.coarse[0], (grid.width, grid.height))
+    grid_m = np.asarray(cv2.resize(result.coarse[0], (grid.width, grid.height)), np.float32)
     grid_rows, grid_columns = np.indices(grid_m.shape).reshape(2, -1)
     from_centre = np.log(grid_m).ravel() - centre
     support = _likeness(places, _places(grid_columns, grid_rows, from_centre, grid))
@@ -101,11 +101,11 @@ def _visible(xyz: Floats, camera: Camera) -> tuple[NDArray[np.intp], NDArray[np.
 
 
 def _places(
-    columns: NDArray[np.intp], rows: NDArray[np.intp], log_depth: Floats, camera: Camera
+    columns: NDArray[np.intp], rows: NDArray[np.intp], log_depth: ArrayLike, camera: Camera
 ) -> Floats:
     """(N, 3) positions in which a distance of 1 is the process's reach."""
     reach_px = REACH * math.sqrt(camera.width * camera.height)
-    axes = [(columns + 0.5) / reach_px, (rows + 0.5) / reach_px, log_depth / DEPTH_REACH]
+    axes = [(columns + 0.5) / reach_px, (rows + 0.5) / reach_px, np.divide(log_depth, DEPTH_REACH)]
     return np.stack(axes, 1, dtype=np.float32)
 
 

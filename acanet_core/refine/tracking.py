@@ -83,7 +83,10 @@ def _motion(before: Glimpse, after: Glimpse) -> Pose | None:
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
         before.grey, after.grey, corners, corners.copy(), winSize=WINDOW, maxLevel=3
     )
-    points, ends = before.points(corners.reshape(-1, 2)), ends.reshape(-1, 2)
+    points, ends = (
+        before.points(np.asarray(corners, np.float32).reshape(-1, 2)),
+        ends.reshape(-1, 2),
+    )
     kept, pose = found.ravel() == 1, np.eye(4)
     rotation, translation = np.zeros((2, 3, 1))
     for tolerance_px in TOLERANCES_PX:

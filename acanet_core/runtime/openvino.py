@@ -44,7 +44,10 @@ class OpenVinoRuntime:
 
     def prepare(self, plan: Plan) -> Session:
         grid = plan.rays.shape
-        network, decoder = self.requests[grid] = self.requests.pop(grid, None) or self._load(plan)
+        if grid not in self.requests:
+            self.requests[grid] = self._load(plan)
+        self.requests.move_to_end(grid)
+        network, decoder = self.requests[grid]
         if len(self.requests) > GRIDS_KEPT:
             self.requests.popitem(last=False)
         view, rays = (tensor.data[0] for tensor in network.input_tensors)

@@ -58,7 +58,7 @@ class PlayerNode(Node):
         return open_source(Path(name).expanduser(), self.playing.topic)
 
     def _entries(self, source: Source) -> Iterator[Entry]:
-        if source.count == 1 and self.playing.loop:
+        if source.length == 1 and self.playing.loop:
             name, load = next(source.entries)
             still = Entry(name, cache(load))
             while True:

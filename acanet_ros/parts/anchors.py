@@ -34,12 +34,15 @@ class Anchors:
             require("sensor_msgs_py.point_cloud2", "anchor_source cloud", FULL_ROS)
         self._transforms = Transforms(node, "anchor_source")
         self._recent: deque[Any] = deque(maxlen=KEPT)
-        self._follower = Follower(node, [topic], [kind], self._recent.append)
+        self._follower = Follower(node, [topic], [kind], self._keep)
         self._image_s = 0.0
 
     def close(self) -> None:
         self._follower.close()
         self._transforms.close()
+
+    def _keep(self, message: Any) -> None:
+        self._recent.append(message)
 
     def seen_from(self, image: Header, settings: Streaming) -> NDArray[np.float32]:
         """(N, 3) in the image's frame at its stamp. The error says why there are none."""
