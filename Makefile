@@ -29,7 +29,7 @@ lint: $(VENV)/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-$(VENV)/base: setup.py
+$(VENV)/base: setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -e '.[$(ROS)]'
 	touch $@

@@ -6,7 +6,7 @@
   <maintainer email="maintainers@acanet-ros.invalid">The acanet_ros maintainers</maintainer>
   <license>MIT</license>
 
-  <!-- torch, timm, OpenVINO and the other libraries of setup.py come from pip: docs/install.md -->
+  <!-- torch, timm, OpenVINO and the other libraries of requirements.txt come from pip: docs/install.md -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

@@ -1,4 +1,5 @@
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -34,20 +35,7 @@ setup(
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
         (f"{SHARE}/config", glob("config/*.*")),
     ],
-    # Loose bounds, so that pip keeps a distribution's NumPy and a Jetson's own torch.
-    install_requires=[
-        "msgspec>=0.18",
-        "numpy>=1.21",
-        "opencv-python-headless>=4.5",
-        "openvino>=2025.0; platform_machine == 'x86_64' or platform_machine == 'AMD64'",
-        "pillow>=9.4",
-        "pyyaml>=5.4",
-        "rosbags>=0.10",
-        "safetensors>=0.4",
-        "timm>=1.0",
-        "torch>=2.3",
-        "tqdm>=4.60",
-    ],
+    install_requires=Path("requirements.txt").read_text().splitlines(),
     extras_require={
         "jazzy": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),

@@ -34,7 +34,7 @@ def nodes(context: LaunchContext) -> list[Node]:
 
     # An argument that is left empty leaves its parameter to the file.
     values: dict[str, Any] = {
-        name: ParameterValue(given[name], value_type=type(rule.default))
+        name: ParameterValue(LaunchConfiguration(name), value_type=type(rule.default))
         for name, rule in DEPTH_PARAMETER_ARGUMENTS.items()
         if given[name]
     }

@@ -39,8 +39,11 @@ def test_the_demo_launches_and_arguments_beat_the_file(probe, demo, tmp_path):
         "/**/acanet:\n  ros__parameters: {frame_id: theirs, dense: true, quality: fast}"
     )
     probe.listen("depth/image")
-    with launched(probe, "depth.launch.py", params_file=str(file), frame_id="7"):
+    with launched(
+        probe, "depth.launch.py", params_file=str(file), frame_id="7", autostart="true", hfov="41"
+    ):
         (depth, *_) = probe.until(lambda: probe.heard["depth/image"])
+        probe.until(lambda: probe.status().get("calibration") == "hfov 41")
     assert depth.header.frame_id == "7" and (array(depth) > 0).all()
     assert relative_error(array(depth), demo.depth_m) < 0.25
     assert probe.log.count("finished cleanly") == 2

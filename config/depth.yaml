@@ -1,0 +1,91 @@
+# Every parameter at its default. Copy this file, and pass the copy as params_file:=.
+/**/acanet:
+  ros__parameters:
+    ## Fixed once the node is configured
+    # A model file, or default for the shipped one
+    model: default
+    # How finely the network sees the picture (fast, balanced, best)
+    quality: balanced
+    # Where the network runs (auto, cpu, cuda)
+    device: auto
+    # auto is a CUDA graph or OpenVINO; pytorch is the slow fp32 reference (auto, pytorch)
+    backend: auto
+    # OpenVINO's arithmetic; auto is the fastest that the processor has (auto, int8, bf16, fp32)
+    precision: auto
+    # CPU threads for the network; 0 uses every core (0 to 256)
+    threads: 0
+    # Soft or hard ordinal inference (soft, hard)
+    decode: soft
+    # Configure and activate without a lifecycle manager
+    autostart: true
+    # The image subscription's reliability; auto follows the camera's (auto, reliable,
+    # best_effort)
+    input_reliability: auto
+    # Measured points: a LaserScan on scan, or a PointCloud2 on anchors (none, scan, cloud)
+    anchor_source: none
+    # If set, a TF child of the camera's frame with z up, for RViz's fixed frame
+    view_frame: ''
+
+    ## These can change while it runs
+    # A ROS calibration file, used in place of the input's own
+    calibration: ''
+    # Horizontal field of view in degrees, used in place of the input's own calibration; 0 is
+    # unset (0 to 170)
+    hfov: 0.0
+    # The pictures are already undistorted; assumed for topics named image_rect*
+    rectified: false
+    # Metres; anything nearer is marked too near, as at the model's limit (0 to 100)
+    min_depth: 0.0
+    # Metres; anything farther is marked too far, as at the model's limit (0 to 100)
+    max_depth: 100.0
+    # Pixels whose ln(depth) is less certain than this are unreliable (0 to 10)
+    max_sigma: 0.3
+    # Degrees from face-on past which pixels between two surfaces are flying; 90 keeps them (0 to
+    # 90)
+    max_slant: 80.0
+    # Keep every pixel in the depth images; the cloud stays filtered
+    dense: false
+    # The cloud takes every nth row and column; 0 aims at 320x240 points (0 to 64)
+    cloud_stride: 0
+    # The outputs' frame, which has optical axes; empty is the image's
+    frame_id: ''
+    # The most frames a second; 0 is no cap (0 to 1000)
+    max_rate: 0.0
+    # Cancel the scale's flicker from frame to frame
+    steady: true
+    # The cloud keeps the image's grid, with NaN for its holes
+    organized: false
+    # Seconds between anchors and an image past which they are stale (0 to 3600)
+    anchor_max_age: 0.2
+    # Where TF has this frame, anchors follow the robot's motion since their stamp
+    odom_frame: odom
+
+/**/acanet_player:
+  ros__parameters:
+    # A picture, folder, video, bag, webcam number, or demo
+    source: demo
+    # The image topic, if a bag has several
+    topic: ''
+    # Frames a second; 0 is the source's own, or 30 (0 to 1000)
+    rate: 0.0
+    # Start again at the end
+    loop: true
+    # The pictures' frame
+    frame_id: camera_optical_frame
+
+/**/acanet_map:
+  ros__parameters:
+    # The fixed TF frame that the map is built in
+    map_frame: odom
+    # Where the mesh is saved; a number is added if the file exists
+    mesh_path: ~/acanet_map.ply
+    # Seconds between updates of ~/map (0.1 to 3600)
+    publish_period: 2.0
+    # The map's resolution, in metres (0.005 to 1)
+    voxel_size: 0.04
+    # Metres past which depth is too rough to fuse (0.1 to 100)
+    fusion_range: 4.0
+    # Frames that must see a surface for it to count (1 to 1000)
+    min_views: 3
+    # Megabytes of voxels at which the map stops growing (1 to 65536)
+    max_map_mb: 512
