@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 PROFILE = Path(__file__).with_name("fastdds.xml")
@@ -18,7 +19,9 @@ def allow_large_messages() -> None:
     if chosen or any(map(os.path.exists, PROFILE_FILES)):
         return
     if SHARED_MEMORY.is_dir() and shutil.disk_usage(SHARED_MEMORY).free >= ROOM_BYTES:
-        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(PROFILE)))
+        # Kilted, with rclpy 9, renamed the variable, and fails to parse a file that both name.
+        renamed = int(version("rclpy").partition(".")[0]) >= 9
+        os.environ[PROFILE_VARIABLES[renamed]] = str(PROFILE)
 
 
 def stay_on_loopback() -> None:

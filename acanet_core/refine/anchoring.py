@@ -23,7 +23,7 @@ Floats = NDArray[np.float32]
 
 ANCHORS_KEPT = 256
 NEAREST_M = 0.05
-STEP_RATIO = 1.12
+STEP_RATIO = 1.08
 # The process, in ln(depth), and its reach as a share of the picture and in ln(depth).
 SCALE_SD, STRETCH_SD, LOCAL_SD, NOISE_SD = 0.3, 0.05, 0.14, 0.04
 REACH, DEPTH_REACH = 0.35, 0.5
