@@ -106,7 +106,7 @@ class Recipe:
 def read_recipe(path: Path) -> Recipe:
     """Read a YAML recipe. What it leaves out keeps its default."""
     try:
-        given = yaml.safe_load(path.read_bytes()) or {}
+        given = yaml.safe_load(path.read_bytes())
         recipe = msgspec.convert(given, Recipe, strict=False)
     except (OSError, yaml.YAMLError, msgspec.ValidationError) as error:
         raise AcanetError(f"cannot read the recipe {path}: {error}") from error
