@@ -35,5 +35,5 @@ $(VENV)/base: setup.py requirements.txt
 	touch $@
 
 $(VENV)/development: $(VENV)/base
-	$(BIN)/python -m pip install -e '.[$(ROS),map,export,test,lint]'
+	$(BIN)/python -m pip install -e '.[$(ROS),map,export,train,test,lint]'
 	touch $@

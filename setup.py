@@ -44,6 +44,7 @@ setup(
             "open3d>=0.18; sys_platform != 'linux' or platform_machine != 'x86_64'",
         ],
         "export": ["onnxruntime>=1.17", "onnxscript>=0.2", "torch>=2.6"],
+        "train": ["h5py", "matplotlib", "scipy", "tensorboard"],
         "test": ["hypothesis", "psutil", "pytest"],
         "lint": ["mypy", "ruff", "types-psutil", "types-PyYAML", "types-setuptools", "types-tqdm"],
     },

@@ -93,3 +93,12 @@ class Fusion(Settings):
     max_map_mb: int = setting(
         512, "Megabytes of voxels at which the map stops growing", limits=(1, 65536)
     )
+
+
+@dataclass(frozen=True)
+class Reading(Settings):
+    depth_scale: float = setting(
+        0.0, "Units of the depth PNGs in a metre; 0 is the layout's own", limits=(0, 1e6)
+    )
+    topic: str = setting("", "The image topic, if a bag has several")
+    depth_topic: str = setting("", "A bag's depth topic; empty is the one in the image's frame")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from acanet_core import DepthEstimator, DepthStream
-from acanet_core.data.frames import FrameFiles
+from acanet_core.data.frames import StoredFrame
 from acanet_core.data.layouts import read_frames
 from acanet_core.data.tum import read_trajectory, read_tum
 from acanet_core.evaluation.metrics import error_sums, summarise
@@ -31,7 +31,7 @@ SETS = {
 F_SCORE_M = 0.1
 
 
-def anchoring(estimator: DepthEstimator, name: str, frames: Sequence[FrameFiles]) -> None:
+def anchoring(estimator: DepthEstimator, name: str, frames: Sequence[StoredFrame]) -> None:
     rng, sums = np.random.default_rng(0), defaultdict(list)
     for files in tqdm(frames, name, leave=False, disable=None):
         frame = files.load()

@@ -80,6 +80,17 @@ class Bag:
         values = header, camera.height, camera.width, "plumb_bob", *matrices, 0, 0, region
         self.write("/cam/camera_info", stamp_s, self.make("sensor_msgs/CameraInfo", *values))
 
+    def depth(self, stamp_s, depth_m, encoding="16UC1", frame="optical"):
+        values = np.float32(depth_m) if encoding == "32FC1" else np.uint16(np.rint(depth_m * 1000))
+        header, data = self.header(stamp_s, frame), values.view(np.uint8)
+        if encoding == "compressedDepth":
+            payload = np.append(np.zeros(12, np.uint8), cv2.imencode(".png", values)[1])
+            fields = "sensor_msgs/CompressedImage", header, "16UC1; compressedDepth png", payload
+        else:
+            layout = *values.shape, encoding, 0, data.shape[1]
+            fields = "sensor_msgs/Image", header, *layout, data.ravel()
+        self.write("/cam/depth", stamp_s, self.make(*fields))
+
     def transform(self, topic, stamp_s, parent, child, xyz=(0, 0, 0), xyzw=(0, 0, 0, 1)):
         parts = (
             self.make("geometry_msgs/Vector3", *xyz),

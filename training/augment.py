@@ -75,6 +75,33 @@ def augment(
     settings: Augmentation,
     rng: np.random.Generator,
 ) -> Frame:
+    if settings.crop_px:
+        frame = _random_crop(frame, size_px, max_focal_px, rng)
+    else:
+        frame = _random_camera(frame, size_px, max_focal_px, settings, rng)
+    if rng.random() < 0.5:
+        frame = frame.mirrored()
+    return replace(frame, rgb=photograph(frame.rgb, settings, rng))
+
+
+def _random_crop(
+    frame: Frame, size_px: tuple[int, int], focal_px: float, rng: np.random.Generator
+) -> Frame:
+    source, scale = frame.camera, focal_px / frame.camera.fx
+    whole = source.resized(round(source.width * scale), round(source.height * scale))
+    width, height = size_px
+    left, top = (rng.integers(max(0, n) + 1) for n in (whole.width - width, whole.height - height))
+    view = replace(whole, width=width, height=height, cx=whole.cx - left, cy=whole.cy - top)
+    return reproject(frame, view, np.eye(3))
+
+
+def _random_camera(
+    frame: Frame,
+    size_px: tuple[int, int],
+    max_focal_px: float,
+    settings: Augmentation,
+    rng: np.random.Generator,
+) -> Frame:
     source = frame.camera
     width, height = size_px
     widest_px = max(source.fx * width / source.width, source.fy * height / source.height)
@@ -94,9 +121,7 @@ def augment(
         frame = reproject(frame, view, _random_rotation(source, view, roll_deg, rng))
     if widened and not zoomed:
         frame = widen(frame, settings.max_widen ** rng.random())
-    if rng.random() < 0.5:
-        frame = frame.mirrored()
-    return replace(frame, rgb=photograph(frame.rgb, settings, rng))
+    return frame
 
 
 def _move_nearer(

@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from acanet_core.data.frames import Frame, FrameFiles
+from acanet_core.data.frames import Frame, StoredFrame
+from acanet_core.errors import AcanetError
+from training import ranks
 from training.augment import augment
 from training.recipe import Recipe
 
@@ -20,28 +22,42 @@ class Batch(NamedTuple):
 
 
 class Batches(Dataset[Batch]):
-    def __init__(self, frames: Sequence[FrameFiles], recipe: Recipe) -> None:
-        self.frames = frames
-        self.recipe = recipe
+    """This process's share of each batch."""
+
+    def __init__(self, frames: Sequence[StoredFrame], recipe: Recipe) -> None:
+        batch, processes = recipe.schedule.batch, ranks.count()
+        if batch % processes:
+            raise AcanetError(f"a batch of {batch} cannot be shared among {processes} processes")
+        self.frames, self.recipe = frames, recipe
+        self.offsets = range(ranks.rank(), batch, processes)
+        camera = frames[0].load().camera
+        self.aspects = recipe.augmentation.aspects or (camera.width / camera.height,)
 
     def __getitem__(self, step: int) -> Batch:
-        settings, schedule = self.recipe.augmentation, self.recipe.schedule
-        convention = self.recipe.model.view
-        rng = np.random.default_rng([self.recipe.seed, 1, step])
-        fewest, most = settings.final_tokens if schedule.annealing(step) else settings.tokens
-        tokens = int(rng.integers(fewest, most + 1))
-        # A span far past any lens leaves the budget as the grid's only limit.
-        columns, rows = convention.grid(100 * rng.choice(settings.aspects), 100, tokens)
-        size_px = (columns * convention.patch_px, rows * convention.patch_px)
-        samples = [
-            augment(self._frame(position), size_px, convention.max_focal_px, settings, rng)
-            for position in range(step * schedule.batch, (step + 1) * schedule.batch)
-        ]
+        recipe, size_px, samples = self.recipe, self._size_px(step), []
+        convention = recipe.model.view
+        for position in (step * recipe.schedule.batch + offset for offset in self.offsets):
+            frame, rng = self._frame(position), np.random.default_rng([recipe.seed, 2, position])
+            samples.append(
+                augment(frame, size_px, convention.max_focal_px, recipe.augmentation, rng)
+            )
         return Batch(
             torch.from_numpy(np.stack([s.rgb for s in samples])).permute(0, 3, 1, 2).float(),
             torch.from_numpy(np.stack([convention.rays(s.camera) for s in samples])),
             torch.from_numpy(np.stack([s.depth_m for s in samples]))[:, None],
         )
+
+    def _size_px(self, step: int) -> tuple[int, int]:
+        settings, convention = self.recipe.augmentation, self.recipe.model.view
+        if settings.crop_px:
+            return settings.crop_px
+        rng = np.random.default_rng([self.recipe.seed, 1, step])
+        annealing = self.recipe.schedule.annealing(step)
+        fewest, most = settings.final_tokens if annealing else settings.tokens
+        tokens = int(rng.integers(fewest, most + 1))
+        # A span far past any lens leaves the budget as the grid's only limit.
+        columns, rows = convention.grid(100 * rng.choice(self.aspects), 100, tokens)
+        return columns * convention.patch_px, rows * convention.patch_px
 
     def _frame(self, position: int) -> Frame:
         epoch, offset = divmod(position, len(self.frames))

@@ -2,18 +2,28 @@
 
 import copy
 import math
-from typing import Any
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
 
 from acanet_core.errors import AcanetError
 from acanet_core.network.acanet import ACANet, Prediction
-from acanet_core.network.losses import attention_loss, ordinal_loss, scale_invariant_loss
-from acanet_core.network.ordinal import soft_inference
+from acanet_core.network.decoder import Decoder
+from acanet_core.network.losses import (
+    attention_loss,
+    cross_entropy_loss,
+    ordinal_loss,
+    scale_invariant_loss,
+)
+from acanet_core.weights.model_file import ModelFile
+from acanet_core.weights.networks import load_network
+from training import ranks
 from training.batches import Batch
-from training.recipe import Recipe, Schedule
+from training.optimiser import build_optimiser
+from training.recipe import Recipe
 
 
 def mixed_precision(device: torch.device) -> torch.dtype | None:
@@ -29,46 +39,56 @@ class Trainer:
         self.recipe = recipe
         self.device = device
         self.step = 0
-        self.network = ACANet(recipe.model, recipe.pretrained).to(device).train()
+        self.network = _starting_network(recipe).to(device).train()
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
-        groups = _parameter_groups(self.network, recipe.schedule)
-        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        self.optimiser = build_optimiser(self.network, recipe.schedule)
+        self.forward = ranks.shared(self.network, device)
         self.half = mixed_precision(device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
 
     def train_step(self, batch: Batch) -> dict[str, float]:
+        schedule = self.recipe.schedule
         image, rays, depth_m = (tensor.to(self.device) for tensor in batch)
         with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
-            prediction = self.network(image, rays)
+            prediction = self.forward(image, rays)
         losses = self._losses(prediction, depth_m, rays.shape[2:])
-        total = torch.stack([getattr(self.recipe.loss, n) * v for n, v in losses.items()]).sum()
-        if not math.isfinite(total.item()):
+        values = dict(
+            zip(losses, ranks.mean(torch.stack([*losses.values()])).tolist(), strict=True)
+        )
+        if not math.isfinite(sum(values.values())):
             raise AcanetError(f"the loss diverged at step {self.step}; lower the learning rates")
         for group in self.optimiser.param_groups:
-            group["lr"] = group["peak_lr"] * self.recipe.schedule.rate_factor(self.step)
+            group["lr"] = group["peak_lr"] * schedule.rate_factor(self.step)
+        total = torch.stack([getattr(self.recipe.loss, n) * v for n, v in losses.items()]).sum()
         self.scaler.scale(total).backward()
-        self.scaler.unscale_(self.optimiser)
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        if schedule.max_gradient:
+            self.scaler.unscale_(self.optimiser)
+            clip_grad_norm_(self.network.parameters(), schedule.max_gradient, foreach=True)
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()
         self.step += 1
         self._update_average()
-        return {name: value.item() for name, value in losses.items()}
+        return values
 
     def _losses(
         self, prediction: Prediction, true_m: Tensor, grid: torch.Size
     ) -> dict[str, Tensor]:
-        bins, sharpness = self.recipe.model.bins, self.recipe.loss.attention_sharpness
-        logits = prediction.logits.float()
+        spec, weights, logits = self.recipe.model, self.recipe.loss, prediction.logits.float()
         at_logits_m = F.interpolate(true_m, logits.shape[2:], mode="nearest-exact")
-        at_grid_m = F.interpolate(true_m, grid, mode="nearest-exact")
-        depth_m = soft_inference(logits.sigmoid(), bins)
-        return {
-            "ordinal": ordinal_loss(logits, at_logits_m, bins),
-            "attention": attention_loss(prediction.affinity.float(), at_grid_m, sharpness),
-            "scale_invariant": scale_invariant_loss(depth_m, at_logits_m),
-        }
+        head_loss = ordinal_loss if spec.architecture.head == "ordinal" else cross_entropy_loss
+        losses = {"bins": head_loss(logits, at_logits_m, spec.bins) * _share(at_logits_m > 0)}
+        attending = self.step >= weights.attention_from * self.recipe.schedule.steps
+        if weights.attention and attending and prediction.affinity is not None:
+            at_grid_m = F.interpolate(true_m, grid, mode="nearest-exact")
+            loss = attention_loss(
+                prediction.affinity.float(), at_grid_m, weights.attention_sharpness
+            )
+            losses["attention"] = loss * _share(at_grid_m > 0)
+        if weights.scale_invariant:
+            loss = scale_invariant_loss(Decoder(spec)(logits)[:, :1], at_logits_m)
+            losses["scale_invariant"] = loss * _share(at_logits_m.flatten(1).any(1))
+        return losses
 
     def _update_average(self) -> None:
         decay = min(self.recipe.schedule.average_decay, self.step / (self.step + 9))
@@ -100,23 +120,13 @@ class Trainer:
         self.optimiser.load_state_dict(optimiser)
 
 
-def _parameter_groups(network: ACANet, schedule: Schedule) -> list[dict[str, Any]]:
-    """Freeze the first stages, and give each later one a higher rate than the one before."""
-    stages = network.backbone.stages()
-    rates = dict.fromkeys(network.parameters(), schedule.head_rate)
-    stem_rate = schedule.backbone_rate * schedule.stage_decay ** len(stages)
-    for parameter in network.backbone.body.parameters():
-        rates[parameter] = 0.0 if schedule.frozen_stages else stem_rate
-    for index, stage in enumerate(stages[schedule.frozen_stages :], schedule.frozen_stages):
-        rate = schedule.backbone_rate * schedule.stage_decay ** (len(stages) - 1 - index)
-        rates.update(dict.fromkeys(stage.parameters(), rate))
-    groups: dict[tuple[float, float], list[Tensor]] = {}
-    for parameter, rate in rates.items():
-        parameter.requires_grad_(rate > 0)
-        if rate > 0:
-            decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
-            groups.setdefault((rate, decay), []).append(parameter)
-    return [
-        {"params": parameters, "peak_lr": rate, "weight_decay": decay}
-        for (rate, decay), parameters in groups.items()
-    ]
+def _share(counted: Tensor) -> Tensor:
+    """Weighs this process's mean so that the mean of all processes is the whole batch's."""
+    own = counted.sum().float()
+    return own / ranks.mean(own).clamp(min=1e-6)
+
+
+def _starting_network(recipe: Recipe) -> ACANet:
+    if not recipe.start_from:
+        return ACANet(recipe.model, recipe.pretrained)
+    return load_network(replace(ModelFile.open(recipe.start_from), spec=recipe.model))[0]

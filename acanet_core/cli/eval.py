@@ -7,10 +7,11 @@ from acanet_core.data.layouts import read_frames
 from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.evaluate import evaluate
 from acanet_core.evaluation.protocols import usual_protocol
+from acanet_core.settings import Reading
 
 
 def run(arguments: argparse.Namespace) -> None:
-    frames = read_frames(arguments.data)
+    frames = read_frames(arguments.data, "test", Reading.pick(vars(arguments)))
     protocol = arguments.protocol or usual_protocol(frames[0].load().camera)
     estimator = DepthEstimator.from_settings(vars(arguments))
     scores = evaluate(lambda *frame: estimator(*frame).depth, frames, protocol, arguments.flip)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from acanet_core.cli.options import add_settings, size
 from acanet_core.errors import AcanetError
-from acanet_core.settings import Engine, Filtering, Fusion, Lens, Output
+from acanet_core.settings import Engine, Filtering, Fusion, Lens, Output, Reading
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,7 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     evaluate = command("eval", "Metrics on frames with true depth")
     evaluate.add_argument(
-        "data", type=Path, help="A list file, a folder with test.txt, or a TUM RGB-D folder"
+        "data", type=Path, help="A data set in any layout of docs/training.md, or a bag"
     )
     evaluate.add_argument(
         "--protocol",
@@ -41,7 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--flip", action="store_true", help="Average in the mirrored picture")
     evaluate.add_argument("--json", action="store_true", help="Print JSON, not a table")
-    add_settings(evaluate, Engine)
+    add_settings(evaluate, Reading, Engine)
 
     reconstruct = command("reconstruct", "A fused mesh from posed frames")
     reconstruct.add_argument("input", type=Path, help="A TUM RGB-D folder, or a bag with /tf")

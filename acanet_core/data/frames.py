@@ -1,18 +1,19 @@
 """Colour frames with true depth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.sampling import NO_MAP, pinhole_of, sampling_map, source_pixels
 from acanet_core.images.files import read_depth, read_photo
 
-PLAUSIBLE_MEDIAN_M = (0.15, 30.0)
+NYU_FOCAL_PX = 518.86
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,26 +36,37 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class FrameFiles:
-    rgb: Path
-    depth: Path
+class StoredFrame:
+    """A frame on disk, in any layout. It pickles, so that worker processes can load it."""
+
+    name: str
+    read: Callable[[], tuple[NDArray[np.uint8], NDArray[Any]]]  # Colour, and depth in metres
     camera: Camera | float  # Or only the focal length, of a centred pinhole
-    units_per_m: float = 1000
 
     def load(self) -> Frame:
-        rgb = read_photo(self.rgb).rgb
+        rgb, raw_m = self.read()
         height, width = rgb.shape[:2]
-        depth_m = read_depth(self.depth) / np.float32(self.units_per_m)
-        readings = depth_m[::4, ::4][depth_m[::4, ::4] > 0]
-        low_m, high_m = PLAUSIBLE_MEDIAN_M
-        if readings.size and not low_m < (median_m := float(np.median(readings))) < high_m:
-            raise AcanetError(
-                f"{self.depth} is not in units of 1/{self.units_per_m:g} m: "
-                f"its median would be {median_m:g} m"
-            )
+        depth_m = np.where(np.isfinite(raw_m) & (raw_m > 0), raw_m, 0).astype(np.float32)
         full_m = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         if isinstance(self.camera, Camera):
             camera = self.camera.for_image(width, height)
         else:
             camera = Camera.centred(width, height, self.camera)
-        return Frame(rgb, np.asarray(full_m), camera).rectified()
+        return Frame(np.ascontiguousarray(rgb), np.asarray(full_m), camera).rectified()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A colour file and a depth PNG."""
+
+    rgb: Path
+    depth: Path
+    units_per_m: float
+    bits: int = 16
+
+    def __call__(self) -> tuple[NDArray[np.uint8], NDArray[Any]]:
+        depth_m = read_depth(self.depth, self.bits) / np.float32(self.units_per_m)
+        return read_photo(self.rgb).rgb, depth_m
+
+    def frame(self, camera: Camera | float) -> StoredFrame:
+        return StoredFrame(str(self.depth), self, camera)

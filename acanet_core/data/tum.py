@@ -2,17 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from acanet_core.data.frames import FrameFiles
+from acanet_core.data.frames import Pair, StoredFrame
 from acanet_core.data.lists import locate, read_rows
-from acanet_core.errors import AcanetError
+from acanet_core.data.pairing import pair_in_time
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Trajectory
 
 CALIBRATION = "camera.yaml"
 UNITS_PER_M = 5000
-MAX_PAIRING_S = 0.02
 
 
 def is_tum(folder: Path) -> bool:
@@ -29,16 +26,11 @@ def read_trajectory(folder: Path) -> Trajectory:
     return Trajectory(read_rows(path, columns, lambda *words: [float(word) for word in words]))
 
 
-def read_tum(folder: Path) -> dict[float, FrameFiles]:
+def read_tum(folder: Path, units_per_m: float = 0) -> dict[float, StoredFrame]:
     """The colour frames that have a depth frame close in time, by their stamps."""
     camera = Camera.from_yaml(folder / CALIBRATION)
-    depths = read_stamped(folder / "depth.txt")
-    depth_stamps_s = np.array([stamp_s for stamp_s, _ in depths])
-    frames = {}
-    for stamp_s, rgb in read_stamped(folder / "rgb.txt"):
-        depth_stamp_s, depth = depths[np.abs(depth_stamps_s - stamp_s).argmin()]
-        if abs(depth_stamp_s - stamp_s) <= MAX_PAIRING_S:
-            frames[stamp_s] = FrameFiles(rgb, depth, camera, UNITS_PER_M)
-    if not frames:
-        raise AcanetError(f"no colour frame in {folder} has depth within {MAX_PAIRING_S} s")
-    return frames
+    stamped = (read_stamped(folder / name) for name in ("rgb.txt", "depth.txt"))
+    return {
+        stamp_s: Pair(rgb, depth, units_per_m or UNITS_PER_M).frame(camera)
+        for stamp_s, rgb, depth in pair_in_time(*stamped)
+    }

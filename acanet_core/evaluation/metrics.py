@@ -1,9 +1,7 @@
 """The standard depth metrics, from sums that can be pooled or averaged."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 NAMES = ("delta1", "delta2", "delta3", "abs_rel", "rmse", "rmse_log", "log10")
 ROOTED = np.array([name.startswith("rmse") for name in NAMES])
@@ -24,8 +22,9 @@ def error_sums(depth_m: NDArray[np.float32], true_m: NDArray[np.float32]) -> NDA
     return np.array([true.size, *(term.sum() for term in terms)], np.float64)
 
 
-def summarise(frames: Sequence[NDArray[np.float64]], pooled: bool) -> dict[str, float]:
+def summarise(frames: ArrayLike, pooled: bool) -> dict[str, float]:
     """Metrics over all pixels at once if `pooled`, or else the mean of each frame's."""
-    sums = np.sum(frames, 0, keepdims=True) if pooled else np.array(frames)
+    each = np.asarray(frames, np.float64)
+    sums = each.sum(0, keepdims=True) if pooled else each
     means = sums[:, 1:] / sums[:, :1]
     return dict(zip(NAMES, np.where(ROOTED, np.sqrt(means), means).mean(0).tolist(), strict=True))

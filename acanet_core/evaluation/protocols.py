@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from acanet_core.data.frames import NYU_FOCAL_PX
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
-
-NYU_FOCAL_PX = 518.86
 
 Depth = NDArray[np.float32]
 

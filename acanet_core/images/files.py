@@ -45,10 +45,10 @@ def decode_compressed(payload: bytes | memoryview) -> NDArray[np.uint8]:
     return _to_rgb(_load(io.BytesIO(payload), "the compressed image"))
 
 
-def read_depth(path: Path) -> NDArray[np.uint16]:
+def read_depth(path: Path | IO[bytes], bits: int = 16) -> NDArray[np.uint16]:
     image = _load(path, str(path))
-    if not image.mode.startswith("I"):
-        raise AcanetError(f"{path} is not a 16-bit depth image: its mode is {image.mode}")
+    if not image.mode.startswith("I" if bits == 16 else "L"):
+        raise AcanetError(f"{path} is not a depth image of {bits} bits: its mode is {image.mode}")
     return np.asarray(image).astype(np.uint16)
 
 

@@ -38,20 +38,22 @@ def messages(reader: AnyReader, *topics: str) -> Iterator[tuple[str, Any]]:
 
 def open_bag(path: Path, topic: str = "") -> Source:
     with read_bag(path) as reader:
-        topic = _colour_topic(reader, path, topic)
+        topic = colour_topic(reader, path, topic)
         count, duration_s = reader.topics[topic].msgcount, reader.duration / 1e9
     rate_hz = (count - 1) / duration_s if count > 1 and duration_s > 0 else None
     return Source(_entries(path, topic), count, rate_hz)
 
 
-def _colour_topic(reader: AnyReader, path: Path, wanted: str) -> str:
-    colour = [
-        name
+def first_images(reader: AnyReader) -> dict[str, Any]:
+    return {
+        name: next(messages(reader, name))[1]
         for name, about in reader.topics.items()
-        if about.msgtype in IMAGE_TYPES
-        and about.msgcount
-        and not is_depth(next(messages(reader, name))[1])
-    ]
+        if about.msgtype in IMAGE_TYPES and about.msgcount
+    }
+
+
+def colour_topic(reader: AnyReader, path: Path, wanted: str) -> str:
+    colour = [name for name, image in first_images(reader).items() if not is_depth(image)]
     if wanted:
         matching = [name for name in colour if name.lstrip("/") == wanted.lstrip("/")]
     else:
@@ -64,7 +66,7 @@ def _colour_topic(reader: AnyReader, path: Path, wanted: str) -> str:
     raise AcanetError(f"choose the topic to read from {path}: {', '.join(colour)}")
 
 
-def _info_topic(reader: AnyReader, image_topic: str) -> str:
+def info_topic_of(reader: AnyReader, image_topic: str) -> str:
     """The image's sibling, or else the only CameraInfo of a bag that has one camera."""
     types = {name: about.msgtype for name, about in reader.topics.items()}
     infos = [name for name, kind in types.items() if kind == CAMERA_INFO]
@@ -74,7 +76,7 @@ def _info_topic(reader: AnyReader, image_topic: str) -> str:
 
 def _entries(path: Path, topic: str) -> Iterator[Entry]:
     with read_bag(path) as reader:
-        info_topic, index = _info_topic(reader, topic), 0
+        info_topic, index = info_topic_of(reader, topic), 0
         # A recording can start with an image, so its first CameraInfo is fetched ahead.
         info = next((message for _, message in messages(reader, info_topic)), None)
         for name, message in messages(reader, topic, info_topic):

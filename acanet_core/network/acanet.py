@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.view import RAY_CHANNELS
 from acanet_core.network.backbones import build_backbone
-from acanet_core.network.head import OrdinalHead
+from acanet_core.network.head import Head
 from acanet_core.network.scene_parsing import SceneParsing
 from acanet_core.network.spec import ModelSpec
 
 
 class Prediction(NamedTuple):
-    logits: Tensor  # (B, K, h, w), of P(label > k)
-    affinity: Tensor  # (B, N, N), the attention before its softmax
+    logits: Tensor  # (B, K, h, w), of P(label > k), or for the cross-entropy head of P(label = k)
+    affinity: Tensor | None  # (B, N, N), the attention before its softmax; ASPP has none
 
 
 class ACANet(nn.Module):
@@ -36,8 +36,11 @@ class ACANet(nn.Module):
                 f"not {spec.view.patch_px}"
             )
         self.camera = nn.Conv2d(RAY_CHANNELS, self.backbone.width, 1)
-        self.scene = SceneParsing(self.backbone.width, architecture.width)
-        self.head = OrdinalHead(architecture.width, architecture.decoder_width, spec.bins)
+        if not architecture.camera_aware:
+            for parameter in self.camera.requires_grad_(False).parameters():
+                parameter.zero_()
+        self.scene = SceneParsing(self.backbone.width, architecture.width, architecture.context)
+        self.head = Head(architecture, spec.bins)
         for name, values in ("mean", IMAGENET_DEFAULT_MEAN), ("std", IMAGENET_DEFAULT_STD):
             self.register_buffer(name, 255 * torch.tensor(values).view(3, 1, 1), persistent=False)
 

@@ -1,9 +1,9 @@
-"""From merged features to one ordinal logit a bin."""
+"""From merged features to one logit a bin."""
 
 import torch
 from torch import Tensor, nn
 
-from acanet_core.network.spec import Bins
+from acanet_core.network.spec import Architecture, Bins
 
 INITIAL_SLOPE = 8.0  # Logits for each unit of ln(depth).
 
@@ -26,17 +26,20 @@ class Refine(nn.Module):
         return torch.pixel_shuffle(self.expand(features + self.local(features)), 2).relu()
 
 
-class OrdinalHead(nn.Module):
-    """Logits of P(label > k), at four times the features' resolution if there is a decoder."""
+class Head(nn.Module):
+    """Logits, at four times the features' resolution if there is a decoder."""
 
-    def __init__(self, width: int, decoder_width: int, bins: Bins) -> None:
+    def __init__(self, architecture: Architecture, bins: Bins) -> None:
         super().__init__()
+        width, decoder_width = architecture.width, architecture.decoder_width
         self.decoder = nn.Sequential()
         if decoder_width:
             self.decoder.append(Refine(width, decoder_width))
             self.decoder.append(Refine(decoder_width, decoder_width // 2))
             width = decoder_width // 2
         self.classify = nn.Conv2d(width, bins.count, 1)
+        if architecture.head == "cross_entropy":
+            return
         # Every threshold starts on one shared direction, so the logits are in order from the
         # first step and each pixel trains the same feature, whichever bin it falls in.
         direction = torch.randn(1, width, 1, 1) * 2 / width**0.5

@@ -21,6 +21,11 @@ def ordinal_loss(logits: Tensor, true_m: Tensor, bins: Bins) -> Tensor:
     return _mean_where(true_m > 0, entropy.sum(1, keepdim=True))
 
 
+def cross_entropy_loss(logits: Tensor, true_m: Tensor, bins: Bins) -> Tensor:
+    entropy = F.cross_entropy(logits, encode(true_m, bins).sum(1).long(), reduction="none")
+    return _mean_where(true_m > 0, entropy[:, None])
+
+
 def attention_loss(affinity: Tensor, true_m: Tensor, sharpness: float = 1.0) -> Tensor:
     """KL divergence of the attention from likeness in depth. The paper's sharpness is 1."""
     valid = (true_m > 0).flatten(1)

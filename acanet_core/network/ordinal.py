@@ -3,12 +3,12 @@
 import math
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from acanet_core.network.spec import Bins
 
 
-def _thresholds(bins: Bins, like: Tensor) -> Tensor:
+def bin_numbers(bins: Bins, like: Tensor) -> Tensor:
     return torch.arange(bins.count, device=like.device, dtype=like.dtype).view(-1, 1, 1)
 
 
@@ -17,10 +17,10 @@ def encode(depth_m: Tensor, bins: Bins) -> Tensor:
     label = (depth_m.clamp(min=bins.near_m) / bins.near_m).log() / bins.log_width
     if not bins.fractional:
         label = label.floor().clamp(max=bins.count - 1)
-    return (label - _thresholds(bins, label)).clamp(0, 1)
+    return (label - bin_numbers(bins, label)).clamp(0, 1)
 
 
-def _depth_at(label: Tensor, bins: Bins) -> Tensor:
+def depth_at(label: Tensor, bins: Bins) -> Tensor:
     edge_m = bins.near_m * (label * bins.log_width).exp()
     if bins.fractional:
         return edge_m
@@ -31,34 +31,21 @@ def soft_inference(probability: Tensor, bins: Bins) -> Tensor:
     """SOI: (B, K, h, w) probabilities to (B, 1, h, w) metres."""
     label = probability.sum(1, keepdim=True)
     if bins.fractional:
-        return _depth_at(label, bins)
+        return depth_at(label, bins)
     label = label.clamp(max=bins.count - 1)
     whole = label.floor()
     share = label - whole
-    return (1 - share) * _depth_at(whole, bins) + share * _depth_at(whole + 1, bins)
+    return (1 - share) * depth_at(whole, bins) + share * depth_at(whole + 1, bins)
 
 
 def hard_inference(probability: Tensor, bins: Bins) -> Tensor:
     """HOI: the depth of the label that the likelier-than-not thresholds count up to."""
     label = (probability > 0.5).to(probability.dtype).sum(1, keepdim=True)
-    return _depth_at(label if bins.fractional else label.clamp(max=bins.count - 1), bins)
+    return depth_at(label if bins.fractional else label.clamp(max=bins.count - 1), bins)
 
 
 def log_sigma(probability: Tensor, bins: Bins) -> Tensor:
     """Standard deviation of ln(depth), never under that of one evenly filled bin."""
     mean = probability.sum(1, keepdim=True)
-    mean_square = (probability * (2 * _thresholds(bins, probability) + 1)).sum(1, keepdim=True)
+    mean_square = (probability * (2 * bin_numbers(bins, probability) + 1)).sum(1, keepdim=True)
     return (mean_square - mean * mean).clamp(min=1 / 12).sqrt() * bins.log_width
-
-
-class Decoder(nn.Module):
-    """Logits to (B, 2, h, w): depth and sigma. Its sums need float32, whatever the network uses."""
-
-    def __init__(self, bins: Bins, soft: bool = True) -> None:
-        super().__init__()
-        self.bins = bins
-        self.infer = soft_inference if soft else hard_inference
-
-    def forward(self, logits: Tensor) -> Tensor:
-        probability = logits.float().sigmoid()
-        return torch.cat([self.infer(probability, self.bins), log_sigma(probability, self.bins)], 1)

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Literal
 
+from acanet_core.errors import AcanetError
 from acanet_core.geometry.view import ViewConvention
 
 
@@ -29,13 +31,17 @@ class Architecture:
 
     `backbone` is a timm name. A transformer's `taps` are projected to `width` channels; a
     ResNet keeps its own width up to the merge. With `decoder_width` 0 the logits are upsampled
-    bilinearly to the input's size, as in the paper.
+    bilinearly to the input's size, as in the paper. Without `camera_aware`, the network ignores
+    the lens, and holds only for the camera that it was trained on.
     """
 
     backbone: str = "vit_small_patch14_dinov2.lvd142m"
     taps: tuple[int, ...] = (2, 5, 8, 11)
     width: int = 256
     decoder_width: int = 96
+    context: Literal["ssa", "aspp"] = "ssa"
+    head: Literal["ordinal", "cross_entropy"] = "ordinal"
+    camera_aware: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,3 +49,7 @@ class ModelSpec:
     architecture: Architecture = field(default_factory=Architecture)
     bins: Bins = field(default_factory=Bins)
     view: ViewConvention = field(default_factory=ViewConvention)
+
+    def __post_init__(self) -> None:
+        if self.architecture.head == "cross_entropy" and self.bins.fractional:
+            raise AcanetError("the cross_entropy head needs whole labels: bins.fractional false")

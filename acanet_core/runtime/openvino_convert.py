@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.view import RAY_CHANNELS
 from acanet_core.network.acanet import ACANet
+from acanet_core.network.decoder import Decoder
 from acanet_core.network.int8 import quantise
-from acanet_core.network.ordinal import Decoder
 from acanet_core.runtime.cache import Parts, write_parts
 from acanet_core.runtime.quiet_openvino import ov
 from acanet_core.weights.model_file import ModelFile
@@ -45,13 +45,13 @@ def convert(model: ModelFile, weights: str) -> Parts:
     logits = torch.zeros(1, bins.count, 3, 4)
     return {
         **_graph("network", Logits(network), view, torch.zeros(1, RAY_CHANNELS, 3, 4)),
-        **_graph("soft", Decoder(bins, soft=True), logits),
-        **_graph("hard", Decoder(bins, soft=False), logits),
+        **_graph("soft", Decoder(model.spec, soft=True), logits),
+        **_graph("hard", Decoder(model.spec, soft=False), logits),
     }
 
 
 def _graph(name: str, module: nn.Module, *example: Tensor) -> Parts:
-    traced = torch.jit.trace(module.eval(), example, check_trace=False)
+    traced = torch.jit.trace(module.eval().requires_grad_(False), example, check_trace=False)
     graph = ov.convert_model(traced, example_input=example)
     with tempfile.TemporaryDirectory() as folder:
         ov.save_model(graph, Path(folder, f"{name}.xml"), compress_to_fp16=False)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.ordinal import Decoder
+from acanet_core.network.decoder import Decoder
 from acanet_core.runtime.base import Inference, Session
 
 
@@ -48,7 +48,7 @@ class FramePipeline(nn.Module):
 class TorchRuntime:
     def __init__(self, network: ACANet, soft: bool = True) -> None:
         self.network = network
-        self.decoder = Decoder(network.spec.bins, soft)
+        self.decoder = Decoder(network.spec, soft)
         self.name = f"PyTorch fp32 on {network.mean.device.type}"
 
     def prepare(self, plan: Plan) -> Session:

@@ -22,7 +22,7 @@ def load_network(model: ModelFile) -> tuple[ACANet, dict[str, Tensor]]:
         network.load_state_dict(weights)
     except RuntimeError as error:
         raise AcanetError(f"the weights in {model.path} do not fit its architecture") from error
-    return network.eval().requires_grad_(False), ranges
+    return network.eval(), ranges
 
 
 def save_network(path: Path, network: ACANet, ranges: Mapping[str, Tensor]) -> None:

@@ -14,7 +14,7 @@ from acanet_core.files import atomic_path
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.sampling import sampling_map
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.ordinal import Decoder
+from acanet_core.network.decoder import Decoder
 from acanet_core.optional import require
 
 TOLERANCE = 1e-3  # The largest relative difference from PyTorch
@@ -24,7 +24,7 @@ CURE = "install acanet_ros with its [export] extra"
 class DepthAndSigma(nn.Module):
     def __init__(self, network: ACANet, soft: bool, rays: Tensor) -> None:
         super().__init__()
-        self.network, self.decoder, self.rays = network, Decoder(network.spec.bins, soft), rays
+        self.network, self.decoder, self.rays = network, Decoder(network.spec, soft), rays
 
     def forward(self, image: Tensor, rays: Tensor | None = None) -> tuple[Tensor, Tensor]:
         planes = self.decoder(self.network(image, self.rays if rays is None else rays).logits)
@@ -44,7 +44,7 @@ def export_onnx(path: Path, network: ACANet, view: Camera, soft: bool, fixed_len
     inputs = {"image": torch.from_numpy(picture).permute(2, 0, 1)[None].float().contiguous()}
     if not fixed_lens:
         inputs["rays"] = rays.clone()
-    module = DepthAndSigma(network, soft, rays).eval()
+    module = DepthAndSigma(network, soft, rays).eval().requires_grad_(False)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with atomic_path(path) as partial, warnings.catch_warnings():
         warnings.simplefilter("ignore")

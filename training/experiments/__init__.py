@@ -1,0 +1,1 @@
+"""The paper's comparisons: `python -m training.experiments`."""

@@ -1,0 +1,59 @@
+"""Train the paper's variants on equal budgets, and write their tables and figures.
+
+Finished runs are skipped, and a stopped one resumes. Overrides apply to every run.
+"""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from acanet_core.data.layouts import read_frames
+from acanet_core.weights.model_file import ModelFile
+from acanet_core.weights.networks import load_network
+from training import ranks
+from training.experiments import figures, tables
+from training.experiments.runs import RUNS, recipe_of
+from training.experiments.scoring import score
+from training.train import run_command, train
+
+
+def run(given: argparse.Namespace, device: torch.device) -> Path:
+    recipes = {name: recipe_of(name, given.weights, given.overrides) for name in RUNS}
+    trained = [name for name in RUNS if name not in given.skip]
+    frames = read_frames(given.data, "test", recipes["full"].data.reading)
+    models = {name: train(recipes[name], given.data, given.out / name, device) for name in trained}
+    report: Path = given.out / "report.md"
+    if ranks.rank() == 0:
+        networks = {n: load_network(ModelFile.open(m))[0].to(device) for n, m in models.items()}
+        scores = {
+            n: score(each, frames, given.out / n / "test.npz") for n, each in networks.items()
+        }
+        pictures = figures.draw_all(networks, scores, given.out)
+        sections = [
+            ("Test frames, paper protocol", tables.accuracy(scores)),
+            ("The paper's claims", tables.claims(scores)),
+            ("Capacity", tables.capacity(recipes, scores, device)),
+            ("Figures", "\n".join(f"![{path.stem}]({path.name})\n" for path in pictures)),
+        ]
+        report.write_text("\n".join(f"## {title}\n\n{text}" for title, text in sections), "utf-8")
+    return report
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training.experiments", description=__doc__)
+    parser.add_argument(
+        "--weights", default="tv_in1k", help="timm's name for the ImageNet weights (%(default)s)"
+    )
+    parser.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        choices=("resnet50", "resnet101"),
+        help="Time this backbone, but do not train it",
+    )
+    run_command(parser, run)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The experiments' figures. Pictures are of the demo photograph, which may be redistributed."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from acanet_core.demo.scene import load_demo
+from acanet_core.geometry.plan import Plan
+from acanet_core.network.acanet import ACANet
+from training.experiments.scoring import Scores
+from training.validation import predictor
+
+QUERIES = {"motorcycle": (0.5, 0.55), "floor": (0.75, 0.92), "shelves": (0.85, 0.15)}  # x, y shares
+DEPTH_FIGURES = {
+    "hard_and_soft": {
+        "HOI": ("full", False),
+        "SOI": ("full", True),
+        "HCE": ("cross_entropy", False),
+        "SCE": ("cross_entropy", True),
+    },
+    "ssa_and_aspp": {"SSA": ("full", True), "ASPP": ("aspp", True)},
+}
+
+
+def draw_all(networks: Mapping[str, ACANet], scores: Mapping[str, Scores], out: Path) -> list[Path]:
+    drawn = {"attention": _attention(networks), "confusion": _confusion(scores)}
+    drawn |= {name: _depths(networks, panels) for name, panels in DEPTH_FIGURES.items()}
+    for name, figure in drawn.items():
+        figure.savefig(out / f"{name}.png", dpi=80)
+    return [out / f"{name}.png" for name in drawn]
+
+
+def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
+    figure = Figure((4 * columns, 3.1 * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, subplot_kw={"xticks": [], "yticks": []})
+
+
+@torch.no_grad()
+def _attention_weights(network: ACANet) -> NDArray[np.float32]:
+    """(rows, columns, rows, columns): what each position attends to."""
+    demo, view = load_demo(), network.spec.view
+    plan = Plan.build(demo.camera, view, view.tokens.balanced)
+    image = plan.to_view.apply(demo.rgb).transpose(2, 0, 1)
+    inputs = (torch.from_numpy(each)[None].to(network.mean) for each in (image, plan.rays))
+    weights = network(*inputs).affinity[0].softmax(1).cpu().numpy()
+    return np.asarray(weights).reshape(plan.rays.shape[1:] * 2)
+
+
+def _attention(networks: Mapping[str, ACANet]) -> Figure:
+    figure, axes = _panels(2, 1 + len(QUERIES))
+    for row, run in zip(axes, ("full", "no_attention_loss"), strict=True):
+        weights = _attention_weights(networks[run])
+        row[0].imshow(load_demo().rgb)
+        row[0].set_title("with the attention loss" if run == "full" else "without it")
+        for panel, (name, (x, y)) in zip(row[1:], QUERIES.items(), strict=True):
+            position = int(y * weights.shape[0]), int(x * weights.shape[1])
+            panel.imshow(weights[position], cmap="magma")
+            panel.plot(*position[::-1], "c+", markersize=14)
+            panel.set_title(f"from the {name}")
+    return figure
+
+
+def _confusion(scores: Mapping[str, Scores]) -> Figure:
+    figure, axes = _panels(1, 2)
+    for panel, (title, run) in zip(axes, [("HOI", "full"), ("HCE", "cross_entropy")], strict=True):
+        counts = scores[run]["confusion"]
+        shown = panel.imshow(counts / counts.sum(1, keepdims=True).clip(1), vmin=0, vmax=0.2)
+        panel.set(title=title, xlabel="estimated bin", ylabel="true bin")
+    figure.colorbar(shown, ax=axes, label="share of the true bin", extend="max")
+    return figure
+
+
+def _depths(networks: Mapping[str, ACANet], panels: Mapping[str, tuple[str, bool]]) -> Figure:
+    demo, (figure, axes) = load_demo(), _panels(1, 1 + len(panels))
+    depths_m = [
+        predictor(networks[run], soft)(demo.rgb, demo.camera) for run, soft in panels.values()
+    ]
+    axes[0].imshow(demo.rgb)
+    scale = LogNorm(float(np.min(depths_m)), float(np.max(depths_m)))
+    for panel, title, depth_m in zip(axes[1:], panels, depths_m, strict=True):
+        shown = panel.imshow(depth_m, cmap="turbo_r", norm=scale)
+        panel.set_title(title)
+    figure.colorbar(shown, ax=axes, label="metres", format="%.1f")
+    return figure
