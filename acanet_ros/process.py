@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
@@ -84,21 +85,24 @@ def _run(module: str, class_name: str, stop: StopSignal) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = getattr(import_module(module), class_name)()
+    node_class = getattr(import_module(module), class_name)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node = node_class()
+    except RuntimeError as error:  # rclpy's word for a bad parameter file, remapping or QoS
+        raise AcanetError(" ".join(str(error).split())) from error
     for package in "acanet_core", "acanet_ros":
         logging.getLogger(package).addHandler(ToRosout(node.get_logger()))
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).propagate = False
-    try:
+    with ExitStack() as stack:
+        stack.callback(rclpy.shutdown)
+        stack.callback(node.destroy_node)
         node.start()
         stop.interrupts = False
+        stack.callback(node.finish)  # After an error too, so that a map is not lost
         executor = SingleThreadedExecutor()
+        stack.callback(executor.shutdown)
         executor.add_node(node)
         while not stop.received:
             executor.spin_once(timeout_sec=POLL_S)
-        executor.shutdown()
-        node.finish()
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()

@@ -59,6 +59,7 @@ class Mapping(Settings):
 DEPTH_FIXED = (Engine, Wiring)
 DEPTH_LIVE = (Lens, Filtering, Output, Streaming)
 MAP_FIXED = (Mapping, Fusion)
+MAP_INPUTS = ("depth/image", "color/image", "depth/camera_info")
 
 DEPTH_PARAMETER_ARGUMENTS = {
     name: rule
@@ -77,8 +78,8 @@ DEPTH_ARGUMENTS = {
     "anchors": ("", "A PointCloud2 topic that anchors the depth"),
     "namespace": ("", "The nodes' namespace"),
     "params_file": ("", "A parameter file, such as a copy of config/depth.yaml"),
-    "use_sim_time": ("false", "Take the time from /clock"),
-    "rviz": ("false", "Open RViz"),
+    "use_sim_time": ("", "true takes the time from /clock"),
+    "rviz": ("false", "Open RViz, which needs the rviz2 package"),
     **{name: ("", rule.help) for name, rule in DEPTH_PARAMETER_ARGUMENTS.items()},
 }
 MAP_ARGUMENTS = {name: rule.help for name, rule in Mapping.rules() if name != "publish_period"}

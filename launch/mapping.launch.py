@@ -5,32 +5,18 @@ from pathlib import Path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
-from acanet_ros.settings import MAP_ARGUMENTS
+from acanet_ros.launching import launch_node
+from acanet_ros.settings import MAP_ARGUMENTS, MAP_INPUTS
 
-INPUTS = ("depth/image", "depth/camera_info", "color/image")
 SAVE_S = "120"  # How long the map may take to save at shutdown, before launch ends the node
 
 
 def map_node(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
-    values = {n: ParameterValue(given[n], value_type=str) for n in MAP_ARGUMENTS if given[n]}
-    values["use_sim_time"] = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
-    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
-    node = Node(
-        package="acanet_ros",
-        executable="map_node",
-        name="acanet_map",
-        namespace=given["namespace"],
-        parameters=[*files, values],
-        remappings=[(topic, f"acanet/{topic}") for topic in INPUTS],
-        output="screen",
-        sigterm_timeout=SAVE_S,
-    )
-    return [node]
+    remappings = [(topic, f"acanet/{topic}") for topic in MAP_INPUTS]
+    types, options = dict.fromkeys(MAP_ARGUMENTS, str), {"sigterm_timeout": SAVE_S}
+    return [launch_node(context, "map_node", "acanet_map", types, remappings=remappings, **options)]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -27,6 +27,7 @@ def open_webcam(number: int) -> Source:
     capture = cv2.VideoCapture(number)
     if not capture.isOpened():
         raise AcanetError(f"webcam {number} cannot be opened: it is missing, in use or forbidden")
+    capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)  # Or a slow reader gets frames that have waited.
     return _source(capture, f"webcam{number}")
 
 

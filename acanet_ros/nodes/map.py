@@ -27,11 +27,11 @@ from acanet_ros.parts.follower import Follower
 from acanet_ros.parts.parameters import Parameters
 from acanet_ros.parts.timers import wall_timer
 from acanet_ros.parts.transforms import LATCHED, Transforms
-from acanet_ros.settings import MAP_FIXED, Mapping
+from acanet_ros.settings import MAP_FIXED, MAP_INPUTS, Mapping
 
 log = logging.getLogger(__name__)
 
-INPUTS = {"depth/image": Image, "color/image": Image, "depth/camera_info": CameraInfo}
+INPUTS = dict(zip(MAP_INPUTS, (Image, Image, CameraInfo), strict=True))
 MOST_WAITING = 15
 POSE_WAIT_S = 1.0  # A SLAM system's pose comes some time after the picture.
 MESHING_SHARE = 0.2  # Of the node's time, however large the map grows
