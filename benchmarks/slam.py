@@ -13,21 +13,15 @@ from tqdm import tqdm
 
 from acanet_core import DepthEstimator, DepthStream
 from acanet_core.data.frames import StoredFrame
-from acanet_core.data.layouts import read_frames
 from acanet_core.data.tum import read_trajectory, read_tum
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, usual_protocol
 from acanet_core.mapping.volume import Volume
 from acanet_core.outputs.depth_images import metres
 from acanet_core.refine.anchoring import anchor
+from benchmarks.accuracy import SETS, frames_of
 from benchmarks.simulated_anchors import all_wrong, planar_scan, scattered
 
-SETS = {
-    "nyu": "nyu/test.txt",
-    "hololens_lounge": "sequences/hololens_lounge",
-    "tum_fr1_rpy": "sequences/tum_fr1_rpy",
-    "wide_camera": "wide_camera/test.txt",
-}
 F_SCORE_M = 0.1
 
 
@@ -104,8 +98,8 @@ def main() -> None:
     only = parser.parse_args().only
     data, estimator = Path(os.environ["ACANET_DATA"]), DepthEstimator()
     if only in (None, "anchoring"):
-        for name, path in SETS.items():
-            anchoring(estimator, name, read_frames(data / path))
+        for name in SETS:
+            anchoring(estimator, name, frames_of(name))
     if only in (None, "steadiness"):
         steadiness(estimator, data / SETS["tum_fr1_rpy"])
     if only in (None, "fusion"):

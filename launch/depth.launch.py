@@ -1,6 +1,5 @@
 """The depth node; with `source:=`, the player; with `rviz:=true`, RViz."""
 
-
 from ament_index_python.packages import get_package_share_path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown

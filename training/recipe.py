@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -148,12 +148,12 @@ def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
                 value = {key: value}
             given = _merged(given, value)
         if start := given.get("start_from"):
-            spec = msgspec.to_builtins(ModelFile.open(str(start)).spec)
+            spec = asdict(ModelFile.open(str(start)).spec)
             given = _merged({"model": spec}, given)
         recipe = msgspec.convert(given, Recipe, strict=False)
     except (OSError, RecursionError, yaml.YAMLError, msgspec.ValidationError) as error:
         raise AcanetError(f"cannot read the recipe {path}: {error}") from error
-    if unknown := _unknown_keys(given, msgspec.to_builtins(recipe)):
+    if unknown := _unknown_keys(given, asdict(recipe)):
         raise AcanetError(f"{path} has unknown settings: {', '.join(unknown)}")
     return recipe
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ class RunFolder:
         ranks.wait_for_all()
         if not started and ranks.rank() == 0:
             path.mkdir(parents=True, exist_ok=True)
-            saved_recipe.write_bytes(msgspec.yaml.encode(recipe))
+            saved_recipe.write_bytes(msgspec.yaml.encode(asdict(recipe)))
             saved_data.write_text(data)
 
     def save(self, trainer: Trainer) -> None:

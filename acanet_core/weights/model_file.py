@@ -1,8 +1,9 @@
 """One safetensors file that holds a whole model. docs/model.md describes the format."""
 
 import hashlib
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,8 @@ def write_model(
     metadata = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),
-        "spec": msgspec.json.encode(spec).decode(),
+        # Through `asdict`, or msgspec would leave out the fields that it had filled by default.
+        "spec": json.dumps(asdict(spec)),
     }
     with atomic_path(path) as partial:
         partial.write_bytes(save({k: np.array(v, order="C") for k, v in stored.items()}, metadata))

@@ -1,7 +1,11 @@
+import json
 import pickle
+from dataclasses import asdict
 
+import msgspec
 import numpy as np
 import pytest
+from safetensors import safe_open
 from safetensors.numpy import save
 
 from acanet_core import AcanetError
@@ -16,6 +20,14 @@ def test_the_shipped_file_is_small_and_describes_itself():
     assert SHIPPED.stat().st_size <= 30e6
     assert model.has_ranges
     assert (model.spec.bins.near_m, model.spec.bins.far_m) == (0.2, 10)
+
+
+def test_a_file_leaves_no_field_to_the_readers_defaults(tmp_path):
+    write_model(tmp_path / "m", msgspec.convert({"bins": {"count": 3}}, ModelSpec), TENSORS, {})
+    for path in SHIPPED, tmp_path / "m":
+        with safe_open(path, "numpy") as file:
+            assert file.metadata()["spec"] == json.dumps(asdict(ModelFile.open(path).spec))
+            assert '"fractional": true' in file.metadata()["spec"]
 
 
 def test_weights_come_back_within_half_a_step(tmp_path):
