@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from safetensors.torch import load_file, save_file
 from acanet_core.data.frames import StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.files import atomic_path
-from acanet_core.optional import require
 from training import ranks
 from training.recipe import Recipe, read_recipe
 from training.trainer import Trainer
@@ -32,10 +31,7 @@ class RunFolder:
         self.checkpoint = path / "checkpoint.safetensors"
         self.model = path / "model.safetensors"
         self.history = path / "history.jsonl"
-        self._tensorboard = require(
-            "torch.utils.tensorboard", "training", "install acanet_ros with its [train] extra"
-        )
-        self._resumed_at = 0
+        self._board: Any = None
         saved_recipe, saved_data = path / "recipe.yaml", path / "data.txt"
         # Not their paths, so that a run can move to another machine.
         checksum = zlib.crc32(frames[0].load().depth_m.data)
@@ -63,26 +59,27 @@ class RunFolder:
                 trainer.load_state(load_file(self.checkpoint))
             except SafetensorError as error:
                 raise AcanetError(f"cannot resume from {self.checkpoint}: {error}") from error
-        self._resumed_at = trainer.step
         if self.history.exists() and ranks.rank() == 0:  # Steps past the checkpoint come again.
             kept = self.history.read_text().splitlines(keepends=True)[: trainer.step]
             with atomic_path(self.history) as partial:
                 partial.write_text("".join(kept))
+        if ranks.rank() == 0 and find_spec("tensorboard"):
+            from torch.utils.tensorboard import SummaryWriter
 
-    @cached_property
-    def _board(self) -> Any:
-        return self._tensorboard.SummaryWriter(self.path / "board", purge_step=self._resumed_at + 1)
+            self._board = SummaryWriter(str(self.path / "board"), purge_step=trainer.step + 1)
 
     def record(self, step: int, groups: Mapping[str, Mapping[str, float]]) -> None:
         with self.history.open("a") as file:
             print(json.dumps({"step": step, **groups}), file=file)
-        for group, figures in groups.items():
-            for name, value in figures.items():
-                self._board.add_scalar(f"{group}/{name}", value, step)
+        if self._board:
+            for group, figures in groups.items():
+                for name, value in figures.items():
+                    self._board.add_scalar(f"{group}/{name}", value, step)
 
     def show(self, step: int, rgb: NDArray[np.uint8]) -> None:
-        self._board.add_image("picture, estimate and truth", rgb, step, dataformats="HWC")
+        if self._board:
+            self._board.add_image("picture, estimate and truth", rgb, step, dataformats="HWC")
 
     def close(self) -> None:
-        if "_board" in vars(self):
+        if self._board:
             self._board.close()

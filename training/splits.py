@@ -16,8 +16,9 @@ MOST_VALIDATED = 200
 
 def read_splits(path: Path, data: Data) -> tuple[list[StoredFrame], list[StoredFrame]]:
     frames = read_frames(path, "train", data.reading)
-    if (path / VALIDATION_LIST).is_file():
-        return frames, read_frames(path / VALIDATION_LIST, reading=data.reading)
+    listed = (path.parent if path.suffix == ".txt" else path) / VALIDATION_LIST
+    if listed.is_file():
+        return frames, read_frames(listed, reading=data.reading)
     # One stretch, because neighbouring frames are near copies of each other.
     if not (kept := min(round(len(frames) * (1 - data.held_out)), len(frames) - 1)):
         raise AcanetError(f"{path} has too few frames to hold any out: {len(frames)}")

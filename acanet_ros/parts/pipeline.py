@@ -17,6 +17,7 @@ from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
+from acanet_core.images.blank import is_blank
 from acanet_core.images.messages import decode_message, seconds
 from acanet_core.result import DepthResult
 from acanet_core.settings import Filtering, Lens, Output
@@ -117,16 +118,11 @@ class Pipeline:
         rgb = decode_message(image)
         camera = self._camera(rgb.shape[1], rgb.shape[0])
         topics = [topic for topic in self._outputs.heard() if camera or topic == PREVIEW]
-        if not topics:
-            return
-        self._estimator.filtering = self._parameters[Filtering]
-        if camera:
-            result = self._estimate(rgb, camera, header, settings)
-        else:
-            result = self._estimator(rgb, preview_camera(rgb.shape[1], rgb.shape[0]))
-        self._outputs.publish(topics, header, result, self._parameters[Output], settings.organized)
-        self.health.published(time.monotonic() - arrived_s)
-        if result.blank:
+        if topics:
+            result, output = self._estimate(rgb, camera, header, settings), self._parameters[Output]
+            self._outputs.publish(topics, header, result, output, settings.organized)
+            self.health.published(time.monotonic() - arrived_s)
+        if result.blank if topics else is_blank(rgb):
             text = "the picture is blank: the lens is covered, or it is too dark or too bright"
             self.health.raise_problem("blank", logging.WARNING, text)
 
@@ -168,8 +164,11 @@ class Pipeline:
         return camera
 
     def _estimate(
-        self, rgb: NDArray[np.uint8], camera: Camera, header: Header, settings: Streaming
+        self, rgb: NDArray[np.uint8], camera: Camera | None, header: Header, settings: Streaming
     ) -> DepthResult:
+        self._estimator.filtering = self._parameters[Filtering]
+        if camera is None:
+            return self._estimator(rgb, preview_camera(rgb.shape[1], rgb.shape[0]))
         anchors = None
         if self._anchors:
             try:

@@ -101,3 +101,4 @@ def test_nothing_is_computed_for_nobody(probe, scene):
         lambda: probe.send(image(scene.rgb), info(scene.camera)),
     )
     assert (probe.status()["frames_published"], probe.status()["message"]) == ("0", "idle")
+    assert probe.reports("blank", lambda: probe.send(image(0 * scene.rgb)))["level"] == 1

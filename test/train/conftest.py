@@ -17,7 +17,6 @@ schedule: {steps: 30, warmup_steps: 2, batch: 2, head_rate: 3e-3, checkpoint_eve
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory, demo):
     """A data set of the demo photograph, and a recipe that trains on it in seconds."""
-    pytest.importorskip("tensorboard")
     folder = tmp_path_factory.mktemp("training")
     cv2.imwrite(str(folder / "rgb.png"), demo.rgb[:480, :640, ::-1])
     depth_mm = (demo.depth_m[:480, :640] * 1000).astype(np.uint16)

@@ -61,9 +61,8 @@ def test_the_loss_falls_and_the_model_file_runs(folder, whole):
 
 
 def test_tensorboard_has_curves_and_pictures(whole):
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-    events = EventAccumulator(str(whole / "board")).Reload()
+    reader = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    events = reader.EventAccumulator(str(whole / "board")).Reload()
     assert [each.step for each in events.Scalars("loss/bins")] == list(range(1, 31))
     assert events.Images("picture, estimate and truth")[0].width == 3 * 320
 
@@ -116,8 +115,9 @@ def test_fine_tuning_on_a_bag_learns_its_scale(folder, demo, capsys):
 def test_another_run_is_never_overwritten(folder, whole):
     with pytest.raises(AcanetError, match="another recipe"):
         run(folder, "whole", "seed=1")
+    (folder / "other.txt").write_text("rgb.png half.png 519\n")
     with pytest.raises(AcanetError, match="other data"):
-        run(folder, "whole", data=folder / "train.txt")
+        run(folder, "whole", data=folder / "other.txt")
     with pytest.raises(AcanetError, match="neither empty nor a training run"):
         run(folder, ".")
 
