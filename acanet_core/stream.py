@@ -31,6 +31,7 @@ class DepthStream:
     def reset(self) -> None:
         self._previous: Glimpse | None = None
         self._stamp_s: float | None = None
+        self._frames = 1
         self._log_scale = 0.0
         self._anchored_log_scale = 0.0
 
@@ -69,6 +70,8 @@ class DepthStream:
             self.reset()
         else:
             self._anchored_log_scale *= math.exp(-elapsed_s / ANCHOR_MEMORY_S)
+            # A plain mean at first, so that the first frame's error weighs no more than any other's.
+            self._frames = min(self._frames + 1, MEMORY_FRAMES)
             held = self._log_scale - change
-            self._log_scale = held + (self._anchored_log_scale - held) / MEMORY_FRAMES
+            self._log_scale = held + (self._anchored_log_scale - held) / self._frames
         self._previous, self._stamp_s = glimpse, stamp_s

@@ -34,20 +34,26 @@ class Peer(nn.Module):
 
 def main() -> None:
     peer, image = Peer().eval().requires_grad_(False), torch.randn(PEER_INPUT)
-    peer_ms = {"PyTorch fp32": median_ms(lambda _: peer(image), trange(7, leave=False))}
+    peer_ms = {"PyTorch fp32": median_ms(lambda _: peer(image), trange(5, leave=False))}
     ours = OpenVinoRuntime(ModelFile.open("default"), Engine())
     if ours.weights != "float":
-        quantise(peer, measure_ranges(peer, [(image,)]), vnni=ours.weights == "vnni")
+        # Its first layer stays in float, because the peer casts its input to that layer's type.
+        ranges = measure_ranges(peer, [(image,)])
+        quantise(
+            peer,
+            {n: r for n, r in ranges.items() if "patch_embeddings" not in n},
+            vnni=ours.weights == "vnni",
+        )
     traced = torch.jit.trace(peer, image, check_trace=False)
     graph = ov.convert_model(traced, example_input=image, input=[PEER_INPUT])
     compiled = ours.core.compile_model(graph, "CPU", ours.options(ours.float_type))
-    peer_ms[ours.name] = median_ms(lambda _: compiled(image.numpy()), trange(9, leave=False))
+    peer_ms[ours.name] = median_ms(lambda _: compiled(image.numpy()), trange(7, leave=False))
     for name, duration_ms in peer_ms.items():
         print(f"peer, {name}: {duration_ms:.0f} ms")
     rgb, camera = np.ascontiguousarray(load_demo().rgb[:480, :640]), preview_camera(640, 480)
     for quality in "fast", "balanced", "best":
         estimator = DepthEstimator(quality=quality, device="cpu")
-        call_ms = median_ms(lambda each: each(rgb, camera), [estimator] * 50)
+        call_ms = median_ms(lambda each: each(rgb, camera), [estimator] * 30)
         ratios = ", ".join(f"{ms / call_ms:.1f} times {name}" for name, ms in peer_ms.items())
         print(f"ours, {quality}: {call_ms:.1f} ms; {ratios}")
 

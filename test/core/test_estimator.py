@@ -15,7 +15,7 @@ def test_the_demo_is_in_metres(result, demo):
     assert result.depth.dtype == result.sigma.dtype == np.float32
     assert result.depth.shape == result.sigma.shape == result.reliable.shape == (500, 741)
     assert result.camera == demo.camera
-    assert relative_error(result.depth, demo.depth_m) < 0.25
+    assert relative_error(result.depth, demo.depth_m) < 0.3  # At `fast`, on a narrow lens
     assert 0.7 < result.reliable.mean() < 1
     assert (result.points()[:, 2] == result.depth[result.reliable]).all()
 

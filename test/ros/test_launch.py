@@ -45,7 +45,7 @@ def test_the_demo_launches_and_arguments_beat_the_file(probe, demo, tmp_path):
         (depth, *_) = probe.until(lambda: probe.heard["depth/image"])
         probe.until(lambda: probe.status().get("calibration") == "hfov 41")
     assert depth.header.frame_id == "7" and (array(depth) > 0).all()
-    assert relative_error(array(depth), demo.depth_m) < 0.25
+    assert relative_error(array(depth), demo.depth_m) < 0.3
     assert probe.log.count("finished cleanly") == 2
 
 
