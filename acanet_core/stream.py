@@ -70,7 +70,7 @@ class DepthStream:
             self.reset()
         else:
             self._anchored_log_scale *= math.exp(-elapsed_s / ANCHOR_MEMORY_S)
-            # A plain mean at first, so that the first frame's error weighs no more than any other's.
+            # A plain mean at first, so that the first frame weighs no more than any other.
             self._frames = min(self._frames + 1, MEMORY_FRAMES)
             held = self._log_scale - change
             self._log_scale = held + (self._anchored_log_scale - held) / self._frames
