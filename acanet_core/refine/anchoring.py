@@ -6,7 +6,6 @@ and in predicted depth. The constants were chosen on NYU's validation frames.
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -15,9 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.limits import check_anchor_count
-
-if TYPE_CHECKING:
-    from acanet_core.result import DepthResult
+from acanet_core.result import DepthResult
 
 Floats = NDArray[np.float32]
 
@@ -38,7 +35,7 @@ MIN_EVIDENCE = 3.0  # ln of how much likelier the anchors are to be measurements
 SIGMA_FLOOR = 0.4  # The share of a pixel's sigma that is left beside an anchor
 
 
-def anchor(result: "DepthResult", anchors: ArrayLike) -> "DepthResult":
+def anchor(result: DepthResult, anchors: ArrayLike) -> DepthResult:
     """`result`, corrected by (N, 3) points in its camera's frame; itself if none is usable."""
     columns, rows, measured_m = _visible(_checked(anchors), result.camera)
     # On a step, the estimate is a blend of two surfaces, which no measurement can be set against.
@@ -119,7 +116,7 @@ def _likeness(first: Floats, second: Floats) -> Floats:
 
 
 def _beside_farther(
-    result: "DepthResult",
+    result: DepthResult,
     columns: NDArray[np.intp],
     rows: NDArray[np.intp],
     reach: int,
