@@ -23,9 +23,13 @@ class StopSignal:
     Python runs no handler during a long native call, so a thread keeps the deadline.
     """
 
-    def __init__(self, exit_within_s: float | None) -> None:
+    def __init__(self) -> None:
         self.received = False
         self.interrupts = True
+
+    def listen(self, exit_within_s: float | None) -> None:
+        """From its first line on, this call can itself be interrupted."""
+        sys.unraisablehook = self._report
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, self._handle)
         if exit_within_s is not None:
@@ -38,6 +42,11 @@ class StopSignal:
         first, self.received = not self.received, True
         if first and self.interrupts:
             raise KeyboardInterrupt
+
+    def _report(self, lost: "sys.UnraisableHookArgs") -> None:
+        # An interruption that lands in a finaliser is lost; `received` ends the node all the same.
+        if lost.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(lost)
 
     def _exit(self, reader: int, delay_s: float) -> None:
         os.read(reader, 1)
@@ -64,8 +73,9 @@ class ToRosout(logging.Handler):
 
 def run_node(module: str, class_name: str, exit_within_s: float | None = 1.5) -> None:
     """Run a node that has `start` and `finish`, until a signal or a fatal error."""
-    stop, status = StopSignal(exit_within_s), 0
+    stop, status = StopSignal(), 0
     try:
+        stop.listen(exit_within_s)
         _run(module, class_name, stop)
     except AcanetError as error:
         print(f"error: {error}", file=sys.stderr)
