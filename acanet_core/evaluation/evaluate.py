@@ -28,6 +28,10 @@ def evaluate(
     return {"frames": len(scored), **summarise(scored, PROTOCOLS[protocol].pooled)}
 
 
+def flips_averaged(depth_m: Depth, mirrored_m: Depth) -> Depth:
+    return (depth_m + mirrored_m[:, ::-1]) / np.float32(2)
+
+
 def compare(
     predict: Predict, frames: Sequence[StoredFrame], protocol: str, flip: bool = False
 ) -> Iterator[tuple[Depth, Depth]]:
@@ -37,7 +41,7 @@ def compare(
         depth_m = predict(frame.rgb, frame.camera)
         if flip:
             mirrored = frame.mirrored()
-            depth_m = (depth_m + predict(mirrored.rgb, mirrored.camera)[:, ::-1]) / np.float32(2)
+            depth_m = flips_averaged(depth_m, predict(mirrored.rgb, mirrored.camera))
         depth_m, true_m = PROTOCOLS[protocol].region(depth_m, frame.depth_m)
         if true_m.any():
             yield depth_m, true_m

@@ -38,8 +38,8 @@ class Head(nn.Module):
             self.decoder.append(Refine(decoder_width, decoder_width // 2))
             width = decoder_width // 2
         self.classify = nn.Conv2d(width, bins.count, 1)
-        if architecture.head == "cross_entropy":
-            return
+        if architecture.head == "cross_entropy" or not decoder_width:
+            return  # The paper's heads start at random. At its rates, an ordered start overshoots.
         # Every threshold starts on one shared direction, so the logits are in order from the
         # first step and each pixel trains the same feature, whichever bin it falls in.
         direction = torch.randn(1, width, 1, 1) * 2 / width**0.5

@@ -13,8 +13,10 @@ from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
 from training import ranks
 from training.experiments import figures, tables
+from training.experiments.capacity import capacity
 from training.experiments.runs import RUNS, recipe_of
 from training.experiments.scoring import score
+from training.splits import read_splits
 from training.train import run_command, train
 
 
@@ -29,11 +31,13 @@ def run(given: argparse.Namespace, device: torch.device) -> Path:
         scores = {
             n: score(each, frames, given.out / n / "test.npz") for n, each in networks.items()
         }
+        training_frames, _ = read_splits(given.data, recipes["full"].data)
         pictures = figures.draw_all(networks, scores, given.out)
         sections = [
             ("Test frames, paper protocol", tables.accuracy(scores)),
             ("The paper's claims", tables.claims(scores)),
-            ("Capacity", tables.capacity(recipes, scores, device)),
+            ("Capacity", capacity(recipes, scores, device)),
+            ("Other methods", tables.other_methods(scores, len(training_frames))),
             ("Figures", "\n".join(f"![{path.stem}]({path.name})\n" for path in pictures)),
         ]
         report.write_text("\n".join(f"## {title}\n\n{text}" for title, text in sections), "utf-8")

@@ -1,24 +1,54 @@
 """A run's errors on each test frame, and how sure a difference between two runs is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from tqdm import tqdm
 
-from acanet_core.data.frames import StoredFrame
-from acanet_core.evaluation.evaluate import compare
+from acanet_core.data.frames import Frame, StoredFrame
+from acanet_core.evaluation.evaluate import flips_averaged
 from acanet_core.evaluation.metrics import error_sums, summarise
+from acanet_core.evaluation.protocols import PROTOCOLS, Depth
 from acanet_core.files import atomic_path
+from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from training.validation import predictor
+from acanet_core.network.decoder import Decoder
+from acanet_core.network.spec import ModelSpec
+from acanet_core.runtime.base import upsample
+from acanet_core.runtime.pytorch import FramePipeline
 
 # For each inference, (frames, sums) of `error_sums`; and "confusion", (true bin, estimated bin)
 Scores = dict[str, NDArray[Any]]
 
-INFERENCES = {"soft": (True, False), "soft, flips averaged": (True, True), "hard": (False, False)}
+INFERENCES = ("soft", "soft, flips averaged", "hard", "hard, flips averaged")
 RESAMPLES = 2000
+
+
+class SoftAndHard(Decoder):
+    """Hard depth in place of sigma, so that one pass of the network serves both inferences."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.hard = Decoder(spec, soft=False)
+
+    def forward(self, logits: Tensor) -> Tensor:
+        return torch.cat([super().forward(logits)[:, :1], self.hard(logits)[:, :1]], 1)
+
+
+def _estimates(network: ACANet, frame: Frame) -> Iterator[Depth]:
+    """Depth under each of INFERENCES."""
+    view, planes = network.spec.view, []
+    for each in frame, frame.mirrored():
+        plan = Plan.build(each.camera, view, view.tokens.balanced)
+        coarse = FramePipeline(network, SoftAndHard(network.spec), plan).run(each.rgb.copy()).coarse
+        planes.append([upsample(plane, each.camera) for plane in coarse])
+    for depth_m, mirrored_m in zip(*planes, strict=True):
+        yield from (depth_m, flips_averaged(depth_m, mirrored_m))
 
 
 def score(network: ACANet, frames: Sequence[StoredFrame], kept_at: Path) -> Scores:
@@ -26,13 +56,14 @@ def score(network: ACANet, frames: Sequence[StoredFrame], kept_at: Path) -> Scor
         bins = network.spec.bins
         edges_m = np.geomspace(bins.near_m, bins.far_m, bins.count + 1)
         scores: dict[str, Any] = {"confusion": 0, **{name: [] for name in INFERENCES}}
-        for name, (soft, flip) in INFERENCES.items():
-            for depth_m, true_m in compare(predictor(network, soft), frames, "paper", flip):
+        for stored in tqdm(frames, f"scoring {kept_at.parent.name}", unit="frame"):
+            frame = stored.load()
+            for name, whole_m in zip(INFERENCES, _estimates(network, frame), strict=True):
+                depth_m, true_m = PROTOCOLS["paper"].region(whole_m, frame.depth_m)
                 scores[name].append(error_sums(depth_m, true_m))
-                if not soft:
-                    scores["confusion"] += np.histogram2d(true_m.ravel(), depth_m.ravel(), edges_m)[
-                        0
-                    ]
+                if name == "hard":
+                    counts, _, _ = np.histogram2d(true_m.ravel(), depth_m.ravel(), edges_m)
+                    scores["confusion"] += counts
         with atomic_path(kept_at) as partial:
             np.savez(partial, **scores)
     with np.load(kept_at) as file:

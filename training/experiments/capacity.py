@@ -1,0 +1,53 @@
+"""What each backbone costs, for one frame."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import accumulate
+
+import torch
+from torch.autograd.profiler import profile
+
+from acanet_core.demo.scene import load_demo
+from acanet_core.evaluation.metrics import summarise
+from acanet_core.geometry.camera_choice import preview_camera
+from acanet_core.geometry.plan import Plan
+from acanet_core.network.acanet import ACANet
+from acanet_core.runtime.pytorch import TorchRuntime
+from acanet_core.timing import median_ms
+from training.experiments.scoring import Scores
+from training.recipe import Recipe
+from training.validation import markdown_table
+
+
+def peak_mb(work: Callable[[], object]) -> float:
+    """The most memory that the tensors made by `work` hold at once."""
+    with profile(profile_memory=True) as watched:
+        work()
+    assert watched.kineto_results is not None
+    events = sorted(watched.kineto_results.events(), key=lambda event: event.start_ns())
+    return float(max(accumulate(event.nbytes() for event in events)) / 2**20)
+
+
+def capacity(
+    recipes: Mapping[str, Recipe], scores: Mapping[str, Scores], device: torch.device
+) -> str:
+    rows, picture = [], load_demo().rgb[:480, :640].copy()
+    for run in "full", "resnet50", "resnet101":
+        spec = recipes[run].model
+        network = ACANet(spec).to(device).eval()
+        count = sum(each.numel() for each in network.parameters())
+        plan = Plan.build(preview_camera(640, 480), spec.view, spec.view.tokens.balanced)
+        session = TorchRuntime(network).prepare(plan)
+        rmse = summarise(scores[run]["soft"], True)["rmse"] if run in scores else "not trained"
+        rows.append(
+            [
+                spec.architecture.backbone,
+                f"{count / 1e6:.1f}",
+                f"{4 * count / 2**20:.0f} + {peak_mb(partial(session, picture)):.0f}",
+                f"{1000 / median_ms(session, [picture] * 7):.1f}",
+                rmse,
+            ]
+        )
+    speed = f"frames/s, fp32 on {device.type}"
+    header = ["backbone", "parameters, M", "weights + activations, MB", speed, "rmse"]
+    return markdown_table(header, rows)
