@@ -1,7 +1,7 @@
 """A picture and its camera in, metric depth out."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from acanet_core.limits import check_image_size
 from acanet_core.refine.anchoring import anchor
 from acanet_core.reliability import saturation
 from acanet_core.result import DepthResult
-from acanet_core.runtime.base import Session
+from acanet_core.runtime.base import Inference, Session
 from acanet_core.runtime.choice import open_runtime
 from acanet_core.settings import Engine, Filtering
 from acanet_core.weights.model_file import ModelFile
@@ -68,12 +68,28 @@ class DepthEstimator:
         camera = camera.for_image(rgb.shape[1], rgb.shape[0])
         with self._lock:
             plan, infer = self._prepare(camera)
-            depth_m, coarse, view = infer(rgb)
+            inference = infer(rgb)
+        result = self._result(rgb, plan, inference)
+        return result if anchors is None else anchor(result, anchors)
+
+    def batch(self, pictures: Iterable[NDArray[np.uint8]], camera: Camera) -> list[DepthResult]:
+        """A result for each of several pictures of one size, which a GPU takes together."""
+        if not (copies := [_own_copy(rgb) for rgb in pictures]):
+            return []
+        if len(sizes := {f"{rgb.shape[1]}x{rgb.shape[0]}" for rgb in copies}) > 1:
+            raise AcanetError(f"a batch has one size of picture, not {', '.join(sorted(sizes))}")
+        camera = camera.for_image(copies[0].shape[1], copies[0].shape[0])
+        with self._lock:
+            plan, infer = self._prepare(camera)
+            inferences = infer.batch(copies)
+        return [self._result(rgb, plan, each) for rgb, each in zip(copies, inferences, strict=True)]
+
+    def _result(self, rgb: NDArray[np.uint8], plan: Plan, inference: Inference) -> DepthResult:
+        depth_m, coarse, view = inference
         if not np.isfinite(coarse).all():
             raise AcanetError(f"the network gave values that are not numbers, on {self.backend}")
         saturated = saturation(coarse[0], self.spec.bins)
-        result = DepthResult(depth_m, coarse, saturated, rgb, view, plan, self.filtering)
-        return result if anchors is None else anchor(result, anchors)
+        return DepthResult(depth_m, coarse, saturated, rgb, view, plan, self.filtering)
 
 
 def _own_copy(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -1,6 +1,6 @@
 """What a back end is."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -19,7 +19,13 @@ class Inference(NamedTuple):
     view: NDArray[np.uint8]  # The picture in the plan's view
 
 
-Session = Callable[[NDArray[np.uint8]], Inference]
+class Session(Protocol):
+    """The work for each frame of one camera."""
+
+    def __call__(self, rgb: NDArray[np.uint8]) -> Inference: ...
+
+    def batch(self, pictures: Sequence[NDArray[np.uint8]]) -> list[Inference]:
+        return [self(rgb) for rgb in pictures]
 
 
 class Runtime(Protocol):

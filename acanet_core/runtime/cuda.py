@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from acanet_core.demo.scene import load_demo
 from acanet_core.geometry.plan import Plan
+from acanet_core.network.acanet import ACANet
+from acanet_core.network.decoder import Decoder
 from acanet_core.runtime.base import Inference, Runtime, Session
-from acanet_core.runtime.pytorch import FramePipeline, TorchRuntime
+from acanet_core.runtime.pytorch import TorchRuntime, TorchSession
 
 log = logging.getLogger(__name__)
 
@@ -18,21 +20,23 @@ WARM_UP_RUNS = 3
 TOLERANCE = 0.01  # Mean relative difference in depth from plain PyTorch
 
 
-class GraphSession:
-    def __init__(self, pipeline: FramePipeline, plan: Plan) -> None:
-        self.pipeline = pipeline  # The graph reads its tensors, so they must stay alive.
-        shape = (plan.source.height, plan.source.width, 3)
+class GraphSession(TorchSession):
+    """A batch keeps the GPU busy without a graph, so it runs as plain PyTorch does."""
+
+    def __init__(self, network: ACANet, decoder: Decoder, plan: Plan) -> None:
+        super().__init__(network, decoder, plan)
+        shape = (1, plan.source.height, plan.source.width, 3)
         self.staged = torch.zeros(shape, dtype=torch.uint8, pin_memory=True)
-        self.stream = torch.cuda.Stream(pipeline.device)
+        self.stream = torch.cuda.Stream(self.device)
         self.stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self.stream):
-            self.frame = self.staged.to(pipeline.device)
+            self.frame = self.staged.to(self.device)
             for _ in range(WARM_UP_RUNS):
-                pipeline(self.frame)
+                self.on_device(self.frame)
         self.stream.synchronize()
         self.graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"):
-            self.outputs = pipeline(self.frame)
+            self.outputs = self.on_device(self.frame)
         self.fetched = [output.cpu().pin_memory() for output in self.outputs]
 
     def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
@@ -43,7 +47,7 @@ class GraphSession:
             for host, device in zip(self.fetched, self.outputs, strict=True):
                 host.copy_(device, non_blocking=True)
         self.stream.synchronize()
-        return Inference(*(host.numpy().copy() for host in self.fetched))
+        return Inference(*(host[0].numpy().copy() for host in self.fetched))
 
 
 class GraphRuntime:
@@ -54,7 +58,7 @@ class GraphRuntime:
         self.decoder = plain.decoder
 
     def prepare(self, plan: Plan) -> Session:
-        return GraphSession(FramePipeline(self.network, self.decoder, plan), plan)
+        return GraphSession(self.network, self.decoder, plan)
 
 
 def disagreement(runtime: Runtime, plain: TorchRuntime) -> float:

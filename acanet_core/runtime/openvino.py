@@ -28,6 +28,18 @@ PACKAGE = Path(__file__).parents[1]
 GRIDS_KEPT = 3
 
 
+class OpenVinoSession(Session):
+    def __init__(self, network: Any, decoder: Any, plan: Plan) -> None:
+        self.network, self.decoder, self.plan = network, decoder, plan
+        self.view, self.rays = (tensor.data[0] for tensor in network.input_tensors)
+
+    def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
+        self.view[:], self.rays[:] = self.plan.to_view.apply(rgb), self.plan.rays
+        self.network.infer(share_outputs=True)
+        coarse = self.decoder.infer()[0][0]
+        return Inference(upsample(coarse[0], self.plan.pinhole), coarse, self.view.copy())
+
+
 class OpenVinoRuntime:
     def __init__(self, model: ModelFile, engine: Engine) -> None:
         self.model, self.engine = model, engine
@@ -47,18 +59,9 @@ class OpenVinoRuntime:
         if grid not in self.requests:
             self.requests[grid] = self._load(plan)
         self.requests.move_to_end(grid)
-        network, decoder = self.requests[grid]
         if len(self.requests) > GRIDS_KEPT:
             self.requests.popitem(last=False)
-        view, rays = (tensor.data[0] for tensor in network.input_tensors)
-
-        def infer(rgb: NDArray[np.uint8]) -> Inference:
-            view[:], rays[:] = plan.to_view.apply(rgb), plan.rays
-            network.infer(share_outputs=True)
-            coarse = decoder.infer()[0][0]
-            return Inference(upsample(coarse[0], plan.pinhole), coarse, view.copy())
-
-        return infer
+        return OpenVinoSession(*self.requests[grid], plan)
 
     def _load(self, plan: Plan) -> tuple[Any, Any]:
         processor = self.core.get_property("CPU", "FULL_DEVICE_NAME"), self.flags

@@ -1,22 +1,24 @@
 """Plain PyTorch, on any device: the reference that the tuned back ends are held to."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
 from acanet_core.network.decoder import Decoder
 from acanet_core.runtime.base import Inference, Session
 
+BATCH_PIXELS = 32 * 640 * 480  # Of the frames that are on the device at once
 
-class FramePipeline(nn.Module):
-    """An (H, W, 3) uint8 frame to depth, with fixed shapes and no work on the host."""
 
+class TorchSession(Session):
     def __init__(self, network: ACANet, decoder: Decoder, plan: Plan) -> None:
-        super().__init__()
         self.network, self.decoder = network, decoder
         self.shrink = plan.to_view.shrink
         self.size = (plan.pinhole.height, plan.pinhole.width)
@@ -26,23 +28,29 @@ class FramePipeline(nn.Module):
         self.grid = torch.from_numpy(grid)[None].to(self.device, torch.float32)
         self.rays = torch.from_numpy(plan.rays)[None].to(self.device, self.dtype)
 
-    def resample(self, frame: Tensor) -> Tensor:
-        # Positions stay in float32: half precision cannot tell neighbouring 4K pixels apart.
-        image = F.avg_pool2d(frame.permute(2, 0, 1)[None].float(), self.shrink)
-        return F.grid_sample(image, self.grid, padding_mode="border", align_corners=False)
+    def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
+        return self.batch([rgb])[0]
+
+    def batch(self, pictures: Sequence[NDArray[np.uint8]]) -> list[Inference]:
+        together, inferences = max(1, BATCH_PIXELS // math.prod(self.size)), list[Inference]()
+        for start in range(0, len(pictures), together):
+            group = pictures[start : start + together]
+            frames = torch.stack([torch.from_numpy(rgb).to(self.device) for rgb in group])
+            outputs = self.on_device(frames)
+            inferences += map(Inference, *([each.cpu().numpy() for each in o] for o in outputs))
+        return inferences
 
     @torch.no_grad()
-    def forward(self, frame: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The fields of `Inference`."""
-        view = self.resample(frame)
-        coarse = self.decoder(self.network(view.to(self.dtype), self.rays).logits)
-        depth_m = F.interpolate(coarse[:, :1], self.size, mode="bilinear")[0, 0]
-        view_rgb = view[0].permute(1, 2, 0).round().byte()
-        return depth_m.contiguous(), coarse[0].contiguous(), view_rgb.contiguous()
-
-    def run(self, rgb: NDArray[np.uint8]) -> Inference:
-        outputs = self(torch.from_numpy(rgb).to(self.device))
-        return Inference(*(output.cpu().numpy() for output in outputs))
+    def on_device(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(B, H, W, 3) uint8 to the fields of `Inference`, batched, with no work on the host."""
+        # Positions stay in float32: half precision cannot tell neighbouring 4K pixels apart.
+        images = F.avg_pool2d(frames.permute(0, 3, 1, 2).float(), self.shrink)
+        grid = self.grid.expand(len(frames), -1, -1, -1)
+        views = F.grid_sample(images, grid, padding_mode="border", align_corners=False)
+        coarse = self.decoder(self.network(views.to(self.dtype), self.rays).logits)
+        depth_m = F.interpolate(coarse[:, :1], self.size, mode="bilinear")[:, 0]
+        view_rgb = views.permute(0, 2, 3, 1).round().byte()
+        return depth_m.contiguous(), coarse.contiguous(), view_rgb.contiguous()
 
 
 class TorchRuntime:
@@ -52,4 +60,4 @@ class TorchRuntime:
         self.name = f"PyTorch fp32 on {network.mean.device.type}"
 
     def prepare(self, plan: Plan) -> Session:
-        return FramePipeline(self.network, self.decoder, plan).run
+        return TorchSession(self.network, self.decoder, plan)

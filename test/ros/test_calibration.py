@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from acanet_core.outputs.depth_images import metres
+from benchmarks.recordings import calibration_text
 from probe import array, image, info, rclpy
-from recordings import calibration_text
 
 LATCHED = rclpy.qos.QoSProfile(depth=1, durability=rclpy.qos.DurabilityPolicy.TRANSIENT_LOCAL)
 INFO = ["depth/camera_info"]

@@ -14,7 +14,7 @@ from tf2_msgs.msg import TFMessage
 from acanet_ros.parts.transforms import LATCHED, Transforms
 from pictures import relative_error
 from probe import PATIENCE_S, array, header, image, info
-from recordings import OPTICAL_IN_BODY, scan_fields
+from scans import OPTICAL_IN_BODY, scan_fields
 
 
 def link(parent, child, sec=0, x=0.0, xyzw=(0.0, 0.0, 0.0, 1.0)):

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from acanet_core import AcanetError, DepthEstimator
 from acanet_core.data.layouts import read_frames
 from acanet_core.evaluation.evaluate import evaluate
-from recordings import Bag
+from benchmarks.recordings import Bag
 from training.recipe import RECIPES, read_recipe
 from training.train import train
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from acanet_core.data.layouts import read_frames
+from acanet_core.network.acanet import ACANet
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
 from training import ranks
@@ -20,6 +21,11 @@ from training.splits import read_splits
 from training.train import run_command, train
 
 
+def _load(model: Path, device: torch.device) -> ACANet:
+    network, _ = load_network(ModelFile.open(model))
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
 def run(given: argparse.Namespace, device: torch.device) -> Path:
     recipes = {name: recipe_of(name, given.weights, given.overrides) for name in RUNS}
     trained = [name for name in RUNS if name not in given.skip]
@@ -27,7 +33,7 @@ def run(given: argparse.Namespace, device: torch.device) -> Path:
     models = {name: train(recipes[name], given.data, given.out / name, device) for name in trained}
     report: Path = given.out / "report.md"
     if ranks.rank() == 0:
-        networks = {n: load_network(ModelFile.open(m))[0].to(device) for n, m in models.items()}
+        networks = {n: _load(model, device) for n, model in models.items()}
         scores = {
             n: score(each, frames, given.out / n / "test.npz") for n, each in networks.items()
         }

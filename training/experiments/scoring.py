@@ -20,7 +20,7 @@ from acanet_core.network.acanet import ACANet
 from acanet_core.network.decoder import Decoder
 from acanet_core.network.spec import ModelSpec
 from acanet_core.runtime.base import upsample
-from acanet_core.runtime.pytorch import FramePipeline
+from acanet_core.runtime.pytorch import TorchSession
 
 # For each inference, (frames, sums) of `error_sums`; and "confusion", (true bin, estimated bin)
 Scores = dict[str, NDArray[Any]]
@@ -45,7 +45,7 @@ def _estimates(network: ACANet, frame: Frame) -> Iterator[Depth]:
     view, planes = network.spec.view, []
     for each in frame, frame.mirrored():
         plan = Plan.build(each.camera, view, view.tokens.balanced)
-        coarse = FramePipeline(network, SoftAndHard(network.spec), plan).run(each.rgb.copy()).coarse
+        coarse = TorchSession(network, SoftAndHard(network.spec), plan)(each.rgb.copy()).coarse
         planes.append([upsample(plane, each.camera) for plane in coarse])
     for depth_m, mirrored_m in zip(*planes, strict=True):
         yield from (depth_m, flips_averaged(depth_m, mirrored_m))

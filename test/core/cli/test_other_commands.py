@@ -11,8 +11,8 @@ import pytest
 from acanet_core.demo.scene import CALIBRATION
 from acanet_core.images.files import read_depth
 from acanet_core.outputs.depth_images import millimetres
+from benchmarks.recordings import write_tum
 from pictures import relative_error
-from recordings import write_tum
 
 
 def test_demo(acanet, result):
@@ -22,7 +22,7 @@ def test_demo(acanet, result):
 
 
 def test_eval(acanet, demo, result):
-    write_tum(Path("walk"), demo, count=2)
+    write_tum(Path("walk"), [demo] * 2)
     scores = json.loads(acanet("eval", "walk", "--json"))
     assert {"delta1", "delta2", "delta3", "rmse", "rmse_log", "log10"} < scores.keys()
     assert (scores["frames"], scores["protocol"]) == (2, "full")

@@ -10,8 +10,8 @@ from acanet_core.demo.scene import CALIBRATION, PHOTO
 from acanet_core.images.files import read_depth
 from acanet_core.outputs.depth_images import millimetres
 from acanet_core.outputs.ply import VERTEX
+from benchmarks.recordings import Bag
 from pictures import png_that_claims, relative_error
-from recordings import Bag
 
 TO_OUT = ("--out", "out", "--camera", CALIBRATION)
 

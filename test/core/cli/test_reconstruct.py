@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from recordings import OPTICAL_IN_BODY, Bag, scan_fields, write_tum
+from benchmarks.recordings import Bag, write_tum
+from scans import OPTICAL_IN_BODY, scan_fields
 
 o3d = pytest.importorskip("open3d", exc_type=ImportError)
 
@@ -29,7 +30,7 @@ def robot_bag(name, demo, depth_m, frame="optical"):
 
 
 def test_a_tum_folder_gives_a_mesh_and_its_picture(acanet, demo, result):
-    write_tum(Path("walk"), demo)
+    write_tum(Path("walk"), [demo] * 4)
     assert "fused 4 of 4" in acanet("reconstruct", "walk", *TO_MESH)
     assert np.median(distances_m(result.points() + np.array([1, 0, 0]))) < 0.03
     assert 0.05 < (cv2.imread("mesh.png") != 245).mean() < 0.9

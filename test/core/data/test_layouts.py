@@ -12,8 +12,8 @@ from acanet_core.data.frames import NYU_FOCAL_PX, Frame
 from acanet_core.data.layouts import read_frames
 from acanet_core.evaluation.evaluate import evaluate
 from acanet_core.settings import Reading
+from benchmarks.recordings import Bag, calibration_text, write_tum
 from pictures import texture
-from recordings import Bag, calibration_text, write_tum
 
 CAMERA = Camera.centred(640, 480, NYU_FOCAL_PX)
 # Depths that 8 bits of 10 m hold exactly, with a hole, and no symmetry to hide a transposition
@@ -124,11 +124,11 @@ def test_depth_in_another_frame_is_not_taken_for_registered(tmp_path):
 
 
 def test_a_tum_folder(tmp_path):
-    assert_holds(read_frames(write_tum(tmp_path / "walk", FRAMES[1], count=2)), [1, 1])
+    assert_holds(read_frames(write_tum(tmp_path / "walk", [FRAMES[1]] * 2)), [1, 1])
 
 
 def test_a_lens_is_taken_out_of_both_colour_and_depth(tmp_path):
-    folder = write_tum(tmp_path / "walk", FRAMES[0])
+    folder = write_tum(tmp_path / "walk", [FRAMES[0]] * 4)
     (folder / "camera.yaml").write_text(calibration_text(replace(CAMERA, distortion=(-0.3, 0.0))))
     frame = read_frames(folder)[0].load()
     assert not frame.camera.distortion and frame.depth_m[-1, -1] < FRAMES[0].depth_m[-1, -1]

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -33,6 +34,18 @@ def test_openvino_agrees_with_pytorch(plain, demo, precision, tolerance):
     assert tuned.backend.startswith("OpenVINO")
     assert relative_error(ours.depth, reference.depth) < tolerance
     assert relative_error(ours.sigma, reference.sigma) < 3 * tolerance
+
+
+def test_a_batch_gives_what_single_calls_give(plain, estimator, demo, monkeypatch):
+    monkeypatch.setattr("acanet_core.runtime.pytorch.BATCH_PIXELS", 2 * demo.depth_m.size)
+    pictures = [demo.rgb, demo.rgb[:, ::-1], demo.rgb[::-1]]
+    for each in plain, estimator:
+        for rgb, batched in zip(pictures, each.batch(pictures, demo.camera), strict=True):
+            np.testing.assert_allclose(batched.depth, each(rgb, demo.camera).depth, rtol=1e-4)
+            assert (batched.rgb == rgb).all()
+    assert plain.batch([], demo.camera) == []
+    with pytest.raises(AcanetError, match="not 741x250, 741x500"):
+        plain.batch([demo.rgb, demo.rgb[::2]], demo.camera)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
