@@ -1,13 +1,8 @@
-"""Our Python call beside Depth Anything V2 Small's bare network, in one run on the CPU.
-
-The peer has random weights, which take as long as trained ones. It needs `transformers`.
-"""
+"""Our Python call beside Depth Anything V2 Small, in one run on the CPU. Needs `transformers`."""
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 from tqdm import trange
-from transformers import DepthAnythingConfig, DepthAnythingForDepthEstimation
 
 from acanet_core import DepthEstimator
 from acanet_core.demo.scene import load_demo
@@ -18,18 +13,7 @@ from acanet_core.runtime.quiet_openvino import ov
 from acanet_core.settings import Engine
 from acanet_core.timing import median_ms
 from acanet_core.weights.model_file import ModelFile
-
-PEER_INPUT = (1, 3, 518, 686)
-
-
-class Peer(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.network = DepthAnythingForDepthEstimation(DepthAnythingConfig())
-
-    def forward(self, image: Tensor) -> Tensor:
-        depth: Tensor = self.network(image).predicted_depth
-        return depth
+from benchmarks.peer_network import PEER_INPUT, PUBLISHED, Peer
 
 
 def main() -> None:
@@ -56,6 +40,7 @@ def main() -> None:
         call_ms = median_ms(lambda each: each(rgb, camera), [estimator] * 30)
         ratios = ", ".join(f"{ms / call_ms:.1f} times {name}" for name, ms in peer_ms.items())
         print(f"ours, {quality}: {call_ms:.1f} ms; {ratios}")
+    print(PUBLISHED)
 
 
 if __name__ == "__main__":
