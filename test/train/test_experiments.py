@@ -50,7 +50,7 @@ def test_one_command_runs_every_variant_and_skips_what_is_done(folder, tmp_path,
     monkeypatch.setattr(sys, "argv", ["experiments", *places, *small])
     main()
     report = (tmp_path / "report.md").read_text()
-    assert report.count("| hard |") == 4 and len(re.findall("(held|inconclusive) \\|", report)) == 6
+    assert report.count("| hard |") == 4 and len(re.findall("(held|inconclusive) \\|", report)) == 9
     assert "| resnet101.tv_in1k | 43." in report
     assert "| Here: full | 2 |" in report and "| 120,000 | 0.828 |" in report
     network = load_network(ModelFile.open(tmp_path / "full/model.safetensors"))[0]

@@ -7,14 +7,18 @@ from training.experiments.published import PAPER_RMSE, PUBLISHED, SOURCES
 from training.experiments.scoring import INFERENCES, Scores, difference
 from training.validation import markdown_table
 
-# What the paper finds better and worse, each as a run and an inference
+SOI, HOI = ("full", "soft"), ("full", "hard")
+SCE, HCE = ("cross_entropy", "soft"), ("cross_entropy", "hard")
+
+# What the paper finds better and worse, each as a run and an inference, and by which metrics
 CLAIMS = {
-    "The attention loss helps": (("full", "soft"), ("no_attention_loss", "soft")),
-    "SOI beats HOI": (("full", "soft"), ("full", "hard")),
-    "SCE beats HCE": (("cross_entropy", "soft"), ("cross_entropy", "hard")),
-    "SOI beats SCE": (("full", "soft"), ("cross_entropy", "soft")),
-    "HOI beats HCE": (("full", "hard"), ("cross_entropy", "hard")),
-    "SSA beats ASPP": (("full", "soft"), ("aspp", "soft")),
+    "The attention loss helps": (SOI, ("no_attention_loss", "soft"), ["rmse", "abs_rel", "delta1"]),
+    "SOI beats HOI": (SOI, HOI, ["rmse"]),
+    "SCE beats HCE": (SCE, HCE, ["rmse"]),
+    "SOI beats SCE": (SOI, SCE, ["rmse"]),
+    "HOI beats HCE": (HOI, HCE, ["rmse"]),
+    "Ordinal confusion is nearer the diagonal": (HOI, HCE, ["log10"]),
+    "SSA beats ASPP": (SOI, ("aspp", "soft"), ["rmse"]),
 }
 
 
@@ -29,12 +33,14 @@ def accuracy(scores: Mapping[str, Scores]) -> str:
 
 def claims(scores: Mapping[str, Scores]) -> str:
     rows = []
-    for claim, sides in CLAIMS.items():
+    for claim, (*sides, metrics) in CLAIMS.items():
         better, worse = (scores[run][inference] for run, inference in sides)
-        change, low, high = difference(better, worse, "rmse")
-        verdict = "held" if high < 0 else "inconclusive"
-        rows.append([claim, f"{change:+.4f}", f"{low:+.4f} to {high:+.4f}", verdict])
-    table = markdown_table(["claim", "change in RMSE", "95% interval", "here"], rows)
+        for metric in metrics:
+            change, low, high = difference(better, worse, metric)
+            held = low > 0 if metric.startswith("delta") else high < 0
+            figures = f"{change:+.4f}", f"{low:+.4f} to {high:+.4f}"
+            rows.append([claim, metric, *figures, "held" if held else "inconclusive"])
+    table = markdown_table(["claim", "metric", "change", "95% interval", "here"], rows)
     return f"{table}\nThe intervals cover the choice of test frames, not the luck of one run.\n"
 
 
