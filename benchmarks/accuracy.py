@@ -1,5 +1,6 @@
 """The model card's figures, on the data under ACANET_DATA."""
 
+import argparse
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +10,12 @@ import numpy as np
 from tqdm import tqdm
 
 from acanet_core import DepthEstimator
+from acanet_core.cli.options import add_settings
 from acanet_core.data.frames import StoredFrame
 from acanet_core.data.layouts import read_frames
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, usual_protocol
+from acanet_core.settings import Engine
 
 SETS = {
     "nyu": "nyu/test.txt",
@@ -21,15 +24,17 @@ SETS = {
     "wide_camera": "wide_camera/test.txt",
 }
 NINETY_PERCENT = 1.645  # Standard deviations
+CERTAIN_SHARE, SAMPLED_EVERY = 0.8, 31
 OBSTACLE_M, MISSED_RATIO = 2.0, 1.25
 
 
 def frames_of(name: str) -> list[StoredFrame]:
-    return read_frames(Path(os.environ["ACANET_DATA"], SETS[name]))
+    """One of SETS, or a split of NYU."""
+    return read_frames(Path(os.environ["ACANET_DATA"], SETS.get(name, f"nyu/{name}.txt")))
 
 
 def measure(estimator: DepthEstimator, frames: Sequence[StoredFrame]) -> dict[str, float]:
-    sums, totals = [], np.zeros(5)
+    sums, totals, sampled = [], np.zeros(5), []
     for stored in tqdm(frames, leave=False, disable=None):
         frame = stored.load()
         result, region = (
@@ -40,21 +45,29 @@ def measure(estimator: DepthEstimator, frames: Sequence[StoredFrame]) -> dict[st
         known = region(frame.depth_m, frame.depth_m)[1] > 0
         depth_m, sigma, kept, true_m = (region(each, frame.depth_m)[0][known] for each in planes)
         sums.append(error_sums(depth_m, true_m))
+        sampled.append(np.array([sigma, np.abs(depth_m / true_m - 1)])[:, ::SAMPLED_EVERY].copy())
         covered = np.abs(np.log(depth_m / true_m)) < NINETY_PERCENT * sigma
         near, missed = true_m < OBSTACLE_M, (kept == 0) | (depth_m > MISSED_RATIO * true_m)
         totals += [np.count_nonzero(each) for each in (true_m, covered, kept, near, near & missed)]
     scores = summarise(sums, pooled=False)
+    sigmas, errors = np.hstack(sampled)
+    certain = sigmas <= np.quantile(sigmas, CERTAIN_SHARE)
     return {name: scores[name] for name in ("delta1", "abs_rel", "rmse")} | {
         "in_interval": totals[1] / totals[0],
+        "certain": errors[certain].mean() / errors.mean() - 1,
         "kept": totals[2] / totals[0],
         "missed": totals[4] / totals[3],
     }
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--val", action="store_true", help="Only the frames to choose settings on")
+    add_settings(parser, Engine, only=("model",))
+    given = parser.parse_args()
     runs = [("balanced", name) for name in SETS] + [("fast", "nyu"), ("best", "nyu")]
-    for quality, name in runs:
-        scores = measure(DepthEstimator(quality=quality), frames_of(name))
+    for quality, name in [("balanced", "val")] if given.val else runs:
+        scores = measure(DepthEstimator(given.model, quality), frames_of(name))
         print(f"{name:16}{quality:9}", *(f" {key} {value:.4f}" for key, value in scores.items()))
 
 

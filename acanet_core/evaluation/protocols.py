@@ -13,6 +13,8 @@ from acanet_core.geometry.camera import Camera
 
 Depth = NDArray[np.float32]
 
+EIGEN_CROP = np.s_[45:471, 41:601]
+
 
 class Protocol(NamedTuple):
     region: Callable[[Depth, Depth], tuple[Depth, Depth]]  # Of the estimate and the truth
@@ -30,9 +32,8 @@ def _require_nyu_size(true_m: Depth) -> None:
 
 def _eigen(depth_m: Depth, true_m: Depth) -> tuple[Depth, Depth]:
     _require_nyu_size(true_m)
-    crop = np.s_[45:471, 41:601]
-    true_m = true_m[crop]
-    return depth_m[crop], np.where((true_m > 0.001) & (true_m <= 10), true_m, np.float32(0))
+    true_m = true_m[EIGEN_CROP]
+    return depth_m[EIGEN_CROP], np.where((true_m > 0.001) & (true_m <= 10), true_m, np.float32(0))
 
 
 def _paper(depth_m: Depth, true_m: Depth) -> tuple[Depth, Depth]:

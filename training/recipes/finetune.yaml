@@ -6,9 +6,11 @@ augmentation:
   aspects: []
   tokens: [190, 400]
   final_tokens: [340, 420]
-  zoom_share: 0.3
+  zoom_share: 0.15
   max_zoom: 1.3
-  near_share: 0.0
+  # Without views from nearer, a short recording teaches its own distances as every room's.
+  near_share: 0.75
+  max_approach: 0.8
   widen_share: 0.0
   wide_roll_deg: 10.0
 schedule:
