@@ -25,7 +25,7 @@ def test_every_backbone_gives_logits_and_symmetric_attention(
     image = 255 * torch.rand(2, 3, 3 * patch_px, 4 * patch_px)
     logits, affinity = ACANet(spec)(image, torch.zeros(2, 4, 3, 4))
     assert logits.shape == (2, 80, 3 * logits_px, 4 * logits_px)
-    assert (logits.diff(dim=1) < 0).all()
+    assert (logits.diff(dim=1) < 0).all() == bool(decoder_width)  # The paper's start at random.
     assert affinity.shape == (2, 12, 12)
     torch.testing.assert_close(affinity, affinity.mT)
 
