@@ -10,7 +10,9 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from acanet_core.data.frames import NYU_FOCAL_PX
 from acanet_core.demo.scene import load_demo
+from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
 from training.experiments.scoring import Scores
@@ -36,6 +38,13 @@ def draw_all(networks: Mapping[str, ACANet], scores: Mapping[str, Scores], out: 
     return [out / f"{name}.png" for name in drawn]
 
 
+def _photograph() -> tuple[NDArray[np.uint8], Camera]:
+    """As if NYU's lens had taken it, so that it fills the view that the networks know."""
+    rgb = load_demo().rgb
+    height, width = rgb.shape[:2]
+    return rgb, Camera.centred(width, height, NYU_FOCAL_PX * width / 640)
+
+
 def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
     figure = Figure((4 * columns, 3.1 * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, subplot_kw={"xticks": [], "yticks": []})
@@ -44,9 +53,9 @@ def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
 @torch.no_grad()
 def _attention_weights(network: ACANet) -> NDArray[np.float32]:
     """(rows, columns, rows, columns): what each position attends to."""
-    demo, view = load_demo(), network.spec.view
-    plan = Plan.build(demo.camera, view, view.tokens.balanced)
-    image = plan.to_view.apply(demo.rgb).transpose(2, 0, 1)
+    (rgb, camera), view = _photograph(), network.spec.view
+    plan = Plan.build(camera, view, view.tokens.balanced)
+    image = plan.to_view.apply(rgb).transpose(2, 0, 1)
     inputs = (torch.from_numpy(each)[None].to(network.mean) for each in (image, plan.rays))
     weights = network(*inputs).affinity[0].softmax(1).cpu().numpy()
     return np.asarray(weights).reshape(plan.rays.shape[1:] * 2)
@@ -77,14 +86,13 @@ def _confusion(scores: Mapping[str, Scores]) -> Figure:
 
 
 def _depths(networks: Mapping[str, ACANet], panels: Mapping[str, tuple[str, bool]]) -> Figure:
-    demo, (figure, axes) = load_demo(), _panels(1, 1 + len(panels))
-    depths_m = [
-        predictor(networks[run], soft)(demo.rgb, demo.camera) for run, soft in panels.values()
-    ]
-    axes[0].imshow(demo.rgb)
+    (rgb, camera), (figure, axes) = _photograph(), _panels(1, 1 + len(panels))
+    depths_m = [predictor(networks[run], soft)(rgb, camera) for run, soft in panels.values()]
+    axes[0].imshow(rgb)
     scale = LogNorm(float(np.min(depths_m)), float(np.max(depths_m)))
     for panel, title, depth_m in zip(axes[1:], panels, depths_m, strict=True):
         shown = panel.imshow(depth_m, cmap="turbo_r", norm=scale)
         panel.set_title(title)
-    figure.colorbar(shown, ax=axes, label="metres", format="%.1f")
+    bar = figure.colorbar(shown, ax=axes, label="metres, were this NYU's lens", format="%.1f")
+    bar.ax.yaxis.set_minor_formatter("{x:.1f}")
     return figure
