@@ -1,7 +1,7 @@
 """Score an estimator on frames with ground truth."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,20 +22,7 @@ def evaluate(
     predict: Predict, frames: Sequence[StoredFrame], protocol: str, flip: bool = False
 ) -> dict[str, float]:
     """`frames`, the number scored, and the metrics. `flip` averages in the mirrored picture."""
-    scored = [error_sums(*pair) for pair in compare(predict, frames, protocol, flip)]
-    if not scored:
-        raise AcanetError("no frame has any valid depth")
-    return {"frames": len(scored), **summarise(scored, PROTOCOLS[protocol].pooled)}
-
-
-def flips_averaged(depth_m: Depth, mirrored_m: Depth) -> Depth:
-    return (depth_m + mirrored_m[:, ::-1]) / np.float32(2)
-
-
-def compare(
-    predict: Predict, frames: Sequence[StoredFrame], protocol: str, flip: bool = False
-) -> Iterator[tuple[Depth, Depth]]:
-    """Each frame's estimate and truth, in the protocol's region."""
+    scored = []
     for stored in tqdm(frames, "evaluating", unit="frame", leave=False, disable=None):
         frame = stored.load()
         depth_m = predict(frame.rgb, frame.camera)
@@ -44,6 +31,13 @@ def compare(
             depth_m = flips_averaged(depth_m, predict(mirrored.rgb, mirrored.camera))
         depth_m, true_m = PROTOCOLS[protocol].region(depth_m, frame.depth_m)
         if true_m.any():
-            yield depth_m, true_m
+            scored.append(error_sums(depth_m, true_m))
         else:
             log.warning("%s has no valid depth, and is not scored", stored.name)
+    if not scored:
+        raise AcanetError("no frame has any valid depth")
+    return {"frames": len(scored), **summarise(scored, PROTOCOLS[protocol].pooled)}
+
+
+def flips_averaged(depth_m: Depth, mirrored_m: Depth) -> Depth:
+    return (depth_m + mirrored_m[:, ::-1]) / np.float32(2)
