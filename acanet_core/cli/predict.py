@@ -14,8 +14,7 @@ from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
 from acanet_core.inputs.picture import Entry, Source
 from acanet_core.inputs.sources import open_source
 from acanet_core.outputs.folder import PREVIEW, OutputFolder
-from acanet_core.outputs.preview import preview_bgr
-from acanet_core.outputs.writing import write_png, write_result
+from acanet_core.outputs.writing import write_preview, write_result
 from acanet_core.settings import Lens, Output
 
 WORKERS = 3  # While one runs the network, the others decode and write.
@@ -37,7 +36,7 @@ class Predictor:
             camera = self.choice.camera(width, height, picture.calibration, picture.topic)
         except UncalibratedError:
             result = self.estimator(picture.rgb, preview_camera(width, height))
-            write_png(self.folder.file(name, PREVIEW), preview_bgr(result))
+            write_preview(self.folder.file(name, PREVIEW), result)
             raise
         result = self.estimator(picture.rgb, camera)
         write_result(self.folder, name, result, self.output, self.with_cloud)
