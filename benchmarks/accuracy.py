@@ -13,7 +13,7 @@ from acanet_core import DepthEstimator
 from acanet_core.cli.options import add_settings
 from acanet_core.data.frames import StoredFrame
 from acanet_core.data.layouts import read_frames
-from acanet_core.evaluation.metrics import error_sums, summarise
+from acanet_core.evaluation.metrics import NINETY_PERCENT, error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, usual_protocol
 from acanet_core.settings import Engine
 
@@ -23,7 +23,6 @@ SETS = {
     "tum_fr1_rpy": "sequences/tum_fr1_rpy",
     "wide_camera": "wide_camera/test.txt",
 }
-NINETY_PERCENT = 1.645  # Standard deviations
 CERTAIN_SHARE, SAMPLED_EVERY = 0.8, 31
 OBSTACLE_M, MISSED_RATIO = 2.0, 1.25
 

@@ -5,21 +5,23 @@ from numpy.typing import ArrayLike, NDArray
 
 NAMES = ("delta1", "delta2", "delta3", "abs_rel", "rmse", "rmse_log", "log10")
 ROOTED = np.array([name.startswith("rmse") for name in NAMES])
+NINETY_PERCENT = 1.645  # Standard deviations to each side
 
 
 def error_sums(depth_m: NDArray[np.float32], true_m: NDArray[np.float32]) -> NDArray[np.float64]:
     """The pixel count, then a sum for each of NAMES, over the pixels that have ground truth."""
     valid = np.isfinite(true_m) & (true_m > 0)
-    depth, true = depth_m[valid].astype(np.float64), true_m[valid].astype(np.float64)
-    log_error = np.abs(np.log(depth / true))
-    terms = [
-        *(log_error < power * np.log(1.25) for power in (1, 2, 3)),
-        np.abs(depth - true) / true,
-        (depth - true) ** 2,
-        log_error**2,
-        log_error / np.log(10),
+    depth, true = depth_m[valid], true_m[valid]
+    ratio, error = np.maximum(depth, true) / np.minimum(depth, true), np.abs(depth - true)
+    log_error = np.log(ratio)
+    sums = [
+        *(np.count_nonzero(ratio < 1.25**power) for power in (1, 2, 3)),
+        (error / true).sum(),
+        np.square(error).sum(),
+        np.square(log_error).sum(),
+        log_error.sum() / np.log(10),
     ]
-    return np.array([true.size, *(term.sum() for term in terms)], np.float64)
+    return np.array([true.size, *sums], np.float64)
 
 
 def summarise(frames: ArrayLike, pooled: bool) -> dict[str, float]:
