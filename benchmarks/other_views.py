@@ -2,7 +2,6 @@
 
 import argparse
 from collections import defaultdict
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -36,11 +35,9 @@ def main() -> None:
         true_m[EIGEN_CROP] = frame.depth_m[EIGEN_CROP]
         grey = np.dstack([cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)] * 3).astype(np.uint8)
         for name, (width, height, coloured) in VIEWS.items():
-            left, top, camera = (640 - width) // 2, (480 - height) // 2, frame.camera
+            left, top = (640 - width) // 2, (480 - height) // 2
             crop = np.s_[top : top + height, left : left + width]
-            view = replace(
-                camera, width=width, height=height, cx=camera.cx - left, cy=camera.cy - top
-            )
+            view = frame.camera.cropped(left, top, width, height)
             depth_m = estimator((frame.rgb if coloured else grey)[crop], view).depth
             sums[name].append([error_sums(each, true_m[crop]) for each in (depth_m, whole_m[crop])])
     for name, pairs in sums.items():

@@ -6,7 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from acanet_core.data.frames import Frame
 from acanet_core.geometry.camera import Camera
@@ -28,16 +28,17 @@ def reproject(frame: Frame, view: Camera, view_from_frame: NDArray[np.float64]) 
 
 
 def approach(
-    frame: Frame, view: Camera, view_from_frame: NDArray[np.float64], forward_m: float
+    frame: Frame, view: Camera, view_from_frame: NDArray[np.float64], move_m: ArrayLike
 ) -> Frame:
-    """What `view` sees after a rotation and a move along its own axis.
+    """What `view` sees after a rotation and a move, (x, y, z) in its own frame.
 
     Each ray is followed to where it passes behind the frame's surface. A ray that enters the
     shadow of an object and meets no surface there has no true depth.
     """
     x, y = np.broadcast_arrays(*view.slopes())
     to_pixels = (frame.camera.matrix @ view_from_frame.T).astype(np.float32)
-    rays, origin = np.dstack([x, y, np.ones_like(x)]) @ to_pixels.T, forward_m * to_pixels[:, 2]
+    move_m = np.asarray(move_m, np.float32)
+    rays, origin = np.dstack([x, y, np.ones_like(x)]) @ to_pixels.T, to_pixels @ move_m
     known_m = frame.depth_m[frame.depth_m > 0]
     surface_m = np.where(frame.depth_m > 0, frame.depth_m, known_m.max())
 
@@ -57,7 +58,7 @@ def approach(
         depth_m = np.where(follow(depth_m * ratio)[1] > 0, depth_m * ratio, depth_m)
     xy, behind = follow(depth_m)
     known = (np.abs(behind) < 0.03) & (cv2.remap(frame.depth_m, xy, NO_MAP, cv2.INTER_NEAREST) > 0)
-    magnification = 1 + forward_m / np.median(depth_m)
+    magnification = 1 + move_m[2] / np.median(depth_m)
     shrink = int(frame.camera.fx / view.fx / magnification + 0.25)
     return Frame(SamplingMap.reading(xy, max(1, shrink)).apply(frame.rgb), depth_m * known, view)
 
@@ -91,8 +92,7 @@ def _random_crop(
     whole = source.resized(round(source.width * scale), round(source.height * scale))
     width, height = size_px
     left, top = (rng.integers(max(0, n) + 1) for n in (whole.width - width, whole.height - height))
-    view = replace(whole, width=width, height=height, cx=whole.cx - left, cy=whole.cy - top)
-    return reproject(frame, view, np.eye(3))
+    return reproject(frame, whole.cropped(int(left), int(top), width, height), np.eye(3))
 
 
 def _random_camera(
@@ -116,27 +116,38 @@ def _random_camera(
     rolled = (zoomed or near) and rng.random() < settings.wide_roll_share
     roll_deg = settings.wide_roll_deg if rolled else settings.roll_deg
     if near and frame.depth_m.any():
-        frame = _move_nearer(frame, view, rng.uniform(0.2, settings.max_approach), roll_deg, rng)
+        share = rng.uniform(0.2, settings.max_approach)
+        frame = _move_nearer(frame, view, share, roll_deg, settings.orbit_deg, rng)
     else:
-        frame = reproject(frame, view, _random_rotation(source, view, roll_deg, rng))
+        frame = reproject(frame, view, random_rotation(source, view, roll_deg, rng))
     if widened and not zoomed:
         frame = widen(frame, settings.max_widen ** rng.random())
     return frame
 
 
 def _move_nearer(
-    frame: Frame, view: Camera, share: float, roll_deg: float, rng: np.random.Generator
+    frame: Frame,
+    view: Camera,
+    share: float,
+    roll_deg: float,
+    orbit_deg: float,
+    rng: np.random.Generator,
 ) -> Frame:
-    """Go `share` of the way to the nearest things in some direction."""
+    """Go `share` of the way to the nearest things in some direction, then circle about them."""
     covered = Camera.centred(view.width, view.height, view.fx / (1 - 0.7 * share))
-    rotation = _random_rotation(frame.camera, covered, roll_deg, rng)
+    rotation = random_rotation(frame.camera, covered, roll_deg, rng)
     ahead_m = reproject(frame, covered.resized(32, 24), rotation).depth_m
     if not ahead_m.any():
         return reproject(frame, view, rotation)
-    return approach(frame, view, rotation, share * float(np.quantile(ahead_m[ahead_m > 0], 0.05)))
+    nearest_m, pivot_m = np.quantile(ahead_m[ahead_m > 0], [0.05, 0.3])
+    # Mostly up and down, which gives a low robot's view of a floor and a view down on a desk.
+    angles = math.radians(share * orbit_deg) * rng.uniform(-1, 1, 3) * [1, 0.4, 0]
+    orbit = np.asarray(cv2.Rodrigues(angles)[0], np.float64)
+    move_m = pivot_m * orbit[:, 2] - [0, 0, pivot_m - share * nearest_m]
+    return approach(frame, view, orbit @ rotation, move_m)
 
 
-def _random_rotation(
+def random_rotation(
     source: Camera, view: Camera, roll_deg: float, rng: np.random.Generator
 ) -> NDArray[np.float64]:
     spare_yaw = math.atan(source.width / source.fx / 2) - math.atan(view.width / view.fx / 2)

@@ -15,7 +15,9 @@ def average(models: Sequence[ModelFile], out: Path) -> None:
     if out.exists():
         raise AcanetError(f"{out} exists; choose a new file")
     if len({(each.spec, each.has_ranges) for each in models}) > 1:
-        raise AcanetError("the models differ in their architecture, bins or camera convention")
+        raise AcanetError(
+            "the models differ in their architecture, bins, camera convention or sigma"
+        )
     weights, ranges = zip(*(each.read() for each in models), strict=True)
     write_model(out, models[0].spec, _mean(weights), _mean(ranges))
 

@@ -22,6 +22,7 @@ class Data:
     """Validation is on the folder's val.txt, or else on the last `held_out` of the frames.
 
     Depth within `border_px` of the edge is ignored. `workers` are processes that load frames.
+    `taught` is a list from training.teach, which gives `taught_share` of the samples.
     """
 
     held_out: float = 0.05
@@ -29,10 +30,14 @@ class Data:
     border_px: int = 0
     workers: int = 0
     reading: Reading = field(default_factory=Reading)
+    taught: str = ""
+    taught_share: float = 0.5
 
     def __post_init__(self) -> None:
         if not 0 < self.held_out < 1:
             raise AcanetError("held_out must be between 0 and 1")
+        if not 0 < self.taught_share < 1:
+            raise AcanetError("taught_share must be between 0 and 1")
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,8 @@ class Augmentation:
 
     Most steps use few tokens, which is cheap; the annealing steps use `final_tokens`. With no
     `aspects`, the frames' own is used. A share of the frames is zoomed in, a share is seen from
-    nearer, and a share is relabelled as a wider lens on a shallower room.
+    nearer, and a share is relabelled as a wider lens on a shallower room. A view that went all the
+    way to a surface would see it from up to `orbit_deg` above or below.
     """
 
     crop_px: tuple[int, int] | None = None
@@ -52,6 +58,7 @@ class Augmentation:
     max_zoom: float = 1.8
     near_share: float = 0.28
     max_approach: float = 0.7
+    orbit_deg: float = 0.0
     widen_share: float = 0.16
     max_widen: float = 2.4
     roll_deg: float = 2.5
@@ -72,6 +79,7 @@ class Loss:
     attention_from: float = 0.0
     attention_sharpness: float = 5.0
     scale_invariant: float = 30.0
+    gradient: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from acanet_core.network.decoder import Decoder
 from acanet_core.network.losses import (
     attention_loss,
     cross_entropy_loss,
+    gradient_loss,
     ordinal_loss,
     scale_invariant_loss,
 )
@@ -48,10 +49,10 @@ class Trainer:
 
     def train_step(self, batch: Batch) -> dict[str, float]:
         schedule = self.recipe.schedule
-        image, rays, depth_m = (tensor.to(self.device) for tensor in batch)
+        image, rays, depth_m, measured = (tensor.to(self.device) for tensor in batch)
         with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
             prediction = self.forward(image, rays)
-        losses = self._losses(prediction, depth_m, rays.shape[2:])
+        losses = self._losses(prediction, depth_m, measured, rays.shape[2:])
         values = dict(
             zip(losses, ranks.mean(torch.stack([*losses.values()])).tolist(), strict=True)
         )
@@ -72,7 +73,7 @@ class Trainer:
         return values
 
     def _losses(
-        self, prediction: Prediction, true_m: Tensor, grid: torch.Size
+        self, prediction: Prediction, true_m: Tensor, measured: Tensor, grid: torch.Size
     ) -> dict[str, Tensor]:
         spec, weights, logits = self.recipe.model, self.recipe.loss, prediction.logits.float()
         at_logits_m = F.interpolate(true_m, logits.shape[2:], mode="nearest-exact")
@@ -85,9 +86,14 @@ class Trainer:
                 prediction.affinity.float(), at_grid_m, weights.attention_sharpness
             )
             losses["attention"] = loss * _share(at_grid_m > 0)
+        if weights.scale_invariant or weights.gradient:
+            depth_m = Decoder(spec)(logits)[:, :1]
         if weights.scale_invariant:
-            loss = scale_invariant_loss(Decoder(spec)(logits)[:, :1], at_logits_m)
+            loss = scale_invariant_loss(depth_m, at_logits_m)
             losses["scale_invariant"] = loss * _share(at_logits_m.flatten(1).any(1))
+        if weights.gradient:
+            sharp_m = at_logits_m * measured.view(-1, 1, 1, 1)  # A teacher's edges are soft.
+            losses["gradient"] = gradient_loss(depth_m, sharp_m) * _share(sharp_m > 0)
         return losses
 
     def _update_average(self) -> None:

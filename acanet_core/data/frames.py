@@ -26,6 +26,11 @@ class Frame:
         camera = replace(self.camera, cx=self.camera.width - 1 - self.camera.cx)
         return Frame(self.rgb[:, ::-1].copy(), self.depth_m[:, ::-1].copy(), camera)
 
+    def cropped(self, left: int, top: int, width: int, height: int) -> "Frame":
+        kept = np.s_[top : top + height, left : left + width]
+        camera = self.camera.cropped(left, top, width, height)
+        return Frame(self.rgb[kept], self.depth_m[kept], camera)
+
     def rectified(self) -> "Frame":
         if not self.camera.distortion:
             return self

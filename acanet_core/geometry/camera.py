@@ -82,6 +82,9 @@ class Camera:
             cy=(self.cy + 0.5) * y - 0.5,
         )
 
+    def cropped(self, left: int, top: int, width: int, height: int) -> "Camera":
+        return replace(self, width=width, height=height, cx=self.cx - left, cy=self.cy - top)
+
     def for_image(self, width: int, height: int) -> "Camera":
         """This camera at an image's size, which must be of the same aspect."""
         if (width, height) == (self.width, self.height):

@@ -18,7 +18,7 @@ class Decoder(nn.Module):
 
     def __init__(self, spec: ModelSpec, soft: bool = True) -> None:
         super().__init__()
-        self.bins, self.soft = spec.bins, soft
+        self.bins, self.sigma_gain, self.soft = spec.bins, spec.sigma_gain, soft
         self.ordinal = spec.architecture.head == "ordinal"
 
     def forward(self, logits: Tensor) -> Tensor:
@@ -28,7 +28,7 @@ class Decoder(nn.Module):
         else:
             within = logits.float().softmax(1)
             beyond, depth_m = 1 - within.cumsum(1), self._from_classes(within)
-        return torch.cat([depth_m, log_sigma(beyond, self.bins)], 1)
+        return torch.cat([depth_m, self.sigma_gain * log_sigma(beyond, self.bins)], 1)
 
     def _from_classes(self, probability: Tensor) -> Tensor:
         """SCE, the mean of ln(centre), or HCE, the likeliest centre. ln(centre) is linear in k."""

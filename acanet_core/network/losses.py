@@ -46,3 +46,17 @@ def scale_invariant_loss(depth_m: Tensor, true_m: Tensor, invariance: float = 0.
     count = valid.sum(1).clamp(min=1)
     spread = error.square().sum(1) / count - invariance * (error.sum(1) / count).square()
     return _mean_where(valid.any(1), (spread + 1e-8).sqrt())
+
+
+def gradient_loss(depth_m: Tensor, true_m: Tensor) -> Tensor:
+    """How much the log error changes between neighbours, at three spacings (Li and Snavely, 2018).
+
+    It keeps steps in depth steep, and flat surfaces flat.
+    """
+    error, valid = depth_m.log() - _log(true_m), true_m > 0
+    changes = []
+    for errors, valids in (error, valid), (error.mT, valid.mT):
+        for gap in 1, 2, 4:
+            both = valids[..., gap:] & valids[..., :-gap]
+            changes.append(_mean_where(both, (errors[..., gap:] - errors[..., :-gap]).abs()))
+    return torch.stack(changes).mean()

@@ -46,9 +46,12 @@ class Architecture:
 
 @dataclass(frozen=True)
 class ModelSpec:
+    """Sigma is `sigma_gain` times the spread of the head's distribution."""
+
     architecture: Architecture = field(default_factory=Architecture)
     bins: Bins = field(default_factory=Bins)
     view: ViewConvention = field(default_factory=ViewConvention)
+    sigma_gain: float = 1.0
 
     def __post_init__(self) -> None:
         if self.architecture.head == "cross_entropy" and self.bins.fractional:

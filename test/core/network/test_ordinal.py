@@ -7,6 +7,7 @@ from acanet_core.network.decoder import Decoder
 from acanet_core.network.losses import (
     attention_loss,
     cross_entropy_loss,
+    gradient_loss,
     ordinal_loss,
     scale_invariant_loss,
 )
@@ -75,8 +76,15 @@ def test_scale_invariant_loss_forgives_most_of_a_scale():
     assert loss.item() == pytest.approx(0.15**0.5)
 
 
+def test_gradient_loss_forgives_a_scale_but_not_a_blurred_edge():
+    true_m = row(1.0, 1.0, 1.0, 2.0, 2.0, 2.0)
+    assert gradient_loss(3 * true_m, true_m).item() == pytest.approx(0, abs=1e-6)
+    assert gradient_loss(row(1.0, 1.0, 1.3, 1.6, 2.0, 2.0), true_m) > 0.05
+
+
 def test_a_frame_without_depth_costs_nothing():
     holes = row(0.0, 0.0)
     assert ordinal_loss(torch.ones(1, 4, 1, 2), holes, OCTAVES) == 0
     assert attention_loss(torch.ones(1, 2, 2), holes) == 0
     assert scale_invariant_loss(row(1.0, 2.0), holes) == 0
+    assert gradient_loss(row(1.0, 2.0), holes) == 0
