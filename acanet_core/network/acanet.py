@@ -46,9 +46,14 @@ class ACANet(nn.Module):
 
     def forward(self, image: Tensor, rays: Tensor) -> Prediction:
         """`image` is (B, 3, H, W) RGB from 0 to 255; `rays` is `ViewConvention.rays`, batched."""
-        features = self.backbone((image - self.mean) / self.std) + self.camera(rays)
-        features, affinity = self.scene(features)
-        logits = self.head(features)
+        logits, affinity = self.from_features(self.backbone(self.normalised(image)), rays)
         if not self.spec.architecture.decoder_width:
             logits = F.interpolate(logits, image.shape[2:], mode="bilinear")
         return Prediction(logits, affinity)
+
+    def normalised(self, image: Tensor) -> Tensor:
+        return (image - self.mean) / self.std
+
+    def from_features(self, features: Tensor, rays: Tensor) -> Prediction:
+        features, affinity = self.scene(features + self.camera(rays))
+        return Prediction(self.head(features), affinity)

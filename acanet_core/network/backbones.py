@@ -52,14 +52,21 @@ class TappedTransformer(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         patches = self.body.patch_embed.proj(image)
-        rows, columns = patches.shape[2], patches.shape[3]
+        return self.merge(self.tap(patches), patches.shape[2], patches.shape[3])
+
+    def tap(self, patches: Tensor) -> Tensor:
+        """(B, 1 + rows * columns, C): the tapped layers side by side, the class token first."""
         tokens = self._with_positions(patches)
         tapped = []
         for index, block in enumerate(self.body.blocks):
             tokens = block(tokens)
             if index in self.taps:
                 tapped.append(self.body.norm(tokens))
-        features = self.project(torch.cat(tapped, 2)[:, 1:]) + self.summary(tapped[-1][:, :1])
+        return torch.cat(tapped, 2)
+
+    def merge(self, tapped: Tensor, rows: int, columns: int) -> Tensor:
+        summary = self.summary(tapped[:, :1, -self.summary.in_features :])
+        features = self.project(tapped[:, 1:]) + summary
         return features.transpose(1, 2).reshape(-1, self.width, rows, columns)
 
     def _with_positions(self, patches: Tensor) -> Tensor:
