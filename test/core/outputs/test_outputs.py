@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 
 from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import metres, millimetres, sigma
 from acanet_core.outputs.preview import preview_bgr
+from acanet_core.outputs.writing import write_preview
 from pictures import CAMERA, result_of, texture
 
 X, Y = CAMERA.slopes()
@@ -68,3 +70,10 @@ def test_the_preview_scale_is_fixed_with_red_for_near():
     near, far = (preview_bgr(result_of(bands(0.6, other)))[0] for other in (1, 7))
     assert (near[0] == far[0]).all()
     assert (far[0].argmax(), far[-1].argmax()) == (2, 0)
+
+
+@pytest.mark.parametrize("brightness", [0, 1])
+def test_a_preview_file_has_the_colours_of_the_topic(tmp_path, brightness):
+    result = result_of(bands(0.3, 1, 3, 12), rgb=brightness * texture())
+    write_preview(tmp_path / "preview.png", result)
+    assert (cv2.imread(str(tmp_path / "preview.png")) == preview_bgr(result)).all()
