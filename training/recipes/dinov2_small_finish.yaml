@@ -3,7 +3,7 @@
 extends: dinov2_small.yaml
 start_from: default
 augmentation:
-  final_tokens: [260, 460]
+  final_tokens: [180, 440]
   zoom_share: 0.25
   near_share: 0.35
   max_approach: 0.85
@@ -12,8 +12,8 @@ augmentation:
 loss:
   gradient: 60.0
 schedule:
-  steps: 3000
-  anneal_share: 0.3
+  steps: 3400
+  anneal_share: 0.44
   head_rate: 5.0e-4
   backbone_rate: 5.0e-5
   validate_every: 750
