@@ -5,6 +5,7 @@ Their errors differ, so their mean is better than either. The list that this wri
 """
 
 import argparse
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,7 @@ from acanet_core.inputs.picture import Entry
 from acanet_core.inputs.sources import open_source
 from acanet_core.outputs.folder import DEPTH
 from acanet_core.outputs.writing import write_png
+from acanet_core.weights.model_file import ModelFile
 from training.augment import random_rotation
 from training.recipe import Augmentation, Data
 from training.splits import read_splits
@@ -95,7 +97,8 @@ def run(given: argparse.Namespace) -> None:
     photos = [found[i] for i in np.random.default_rng(0).permutation(len(found))[: given.count]]
     frames, held_out = read_splits(given.data, Data())
     student = DepthEstimator(given.student)
-    _claim(given.out, f"{given.teacher} {given.epochs} {given.hfov} {len(found)} {len(frames)}\n")
+    inputs = [each.name for each in found], len(frames), ModelFile.open(given.student).digest()
+    _claim(given.out, json.dumps([given.teacher, given.epochs, given.hfov, *inputs]))
     teacher = Teacher(given.teacher, frames, given.epochs)
     print(compare(teacher, student, held_out))
     teach(teacher, student, photos, given.hfov, given.out)
