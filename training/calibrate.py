@@ -1,15 +1,17 @@
 """Scale a model's sigma so that its 90% interval holds 90% of the truth on held-out frames.
 
-Each frame counts as it is, and as a virtual camera of training would have seen it.
+Each frame counts as it is, and as a virtual camera of training would have seen it. A frame's
+pixels err together, so a few frames say little: the gain is enough with 95% confidence.
 """
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from acanet_core.data.frames import Frame, StoredFrame
@@ -21,30 +23,35 @@ from training.augment import augment
 from training.recipe import Augmentation, Data
 from training.splits import read_splits
 
-SAMPLED_EVERY = 7
+FACTORS = np.geomspace(0.1, 20, 1000)
 
 
-def views(frames: Sequence[StoredFrame]) -> Iterator[Frame]:
-    for index, stored in enumerate(tqdm(frames, "calibrating", disable=None)):
-        frame = stored.load()
-        size_px = frame.camera.width, frame.camera.height
-        yield frame
-        yield augment(frame, size_px, np.inf, Augmentation(), np.random.default_rng(index))
+def views(frame: Frame, seed: int) -> tuple[Frame, Frame]:
+    size_px = frame.camera.width, frame.camera.height
+    return frame, augment(frame, size_px, np.inf, Augmentation(), np.random.default_rng(seed))
+
+
+def sigmas_off(estimator: DepthEstimator, frame: Frame) -> NDArray[np.float32]:
+    result, known = estimator(frame.rgb, frame.camera), frame.depth_m > 0
+    error = np.log(result.depth[known] / frame.depth_m[known])
+    return np.asarray(np.abs(error) / result.sigma[known])
 
 
 def calibrate(model: ModelFile, frames: Sequence[StoredFrame], out: Path) -> float:
     """Write the model with its new `sigma_gain`, and return that."""
     if out.exists():
         raise AcanetError(f"{out} exists; choose a new file")
-    estimator, sigmas_off = DepthEstimator(model.path), []
-    for frame in views(frames):
-        result = estimator(frame.rgb, frame.camera)
-        known = np.flatnonzero(frame.depth_m)[::SAMPLED_EVERY]
-        error = np.log(result.depth.take(known) / frame.depth_m.take(known))
-        sigmas_off.append(np.abs(error) / result.sigma.take(known))
-    if not (pooled := np.concatenate(sigmas_off)).size:
+    estimator, shares = DepthEstimator(model.path), []
+    for index, stored in enumerate(tqdm(frames, "calibrating", disable=None)):
+        off = np.hstack([sigmas_off(estimator, each) for each in views(stored.load(), index)])
+        if off.size:
+            shares.append(np.searchsorted(np.sort(off), NINETY_PERCENT * FACTORS) / off.size)
+    if not shares:
         raise AcanetError("no held-out frame has any valid depth")
-    gain = round(model.spec.sigma_gain * float(np.quantile(pooled, 0.9)) / NINETY_PERCENT, 3)
+    least_share = np.mean(shares, 0) - NINETY_PERCENT * np.std(shares, 0) / np.sqrt(len(shares))
+    if least_share[-1] < 0.9:
+        raise AcanetError(f"the errors are over {FACTORS[-1]:.0f} times what sigma says")
+    gain = round(model.spec.sigma_gain * float(FACTORS[np.argmax(least_share >= 0.9)]), 3)
     write_model(out, replace(model.spec, sigma_gain=gain), *model.read())
     return gain
 

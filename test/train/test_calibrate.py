@@ -13,7 +13,7 @@ def test_the_interval_comes_to_hold_nine_tenths_and_depth_stays(tmp_path, demo):
     shipped, out = ModelFile.open("default"), tmp_path / "calibrated.safetensors"
     assert calibrate(shipped, frames, out) > 1.3 * shipped.spec.sigma_gain
     before, after, held = DepthEstimator(), DepthEstimator(out), []
-    for frame in views(frames):
+    for frame in views(frames[0].load(), 0):
         result, known = after(frame.rgb, frame.camera), frame.depth_m > 0
         np.testing.assert_allclose(result.depth, before(frame.rgb, frame.camera).depth, rtol=0.03)
         error = np.log(result.depth[known] / frame.depth_m[known])
