@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -51,10 +50,9 @@ def test_another_size_gives_the_same_depth(estimator, demo, result, size):
     assert relative_error(cv2.resize(resized.depth, (741, 500)), result.depth) < 0.08
 
 
-def test_a_portrait_crop_is_still_in_metres(estimator, demo):
-    camera = replace(demo.camera, width=375, cx=demo.camera.cx - 180)
-    crop = np.s_[:, 180:555]
-    assert relative_error(estimator(demo.rgb[crop], camera).depth, demo.depth_m[crop]) < 0.3
+def test_a_portrait_crop_keeps_the_depth_of_the_whole_picture(estimator, demo, result):
+    crop = demo.cropped(180, 0, 375, 500)
+    assert relative_error(estimator(crop.rgb, crop.camera).depth, result.depth[:, 180:555]) < 0.2
 
 
 def test_a_covered_lens_has_no_points(estimator, demo):
