@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from acanet_core import AcanetError
@@ -10,7 +12,8 @@ PAPER = RECIPES / "paper_resnet18.yaml"
 
 
 def test_the_recipe_describes_the_shipped_model():
-    assert read_recipe(RECIPES / "dinov2_small.yaml").model == ModelFile.open("default").spec
+    uncalibrated = replace(ModelFile.open("default").spec, sigma_gain=1.0)
+    assert read_recipe(RECIPES / "dinov2_small.yaml").model == uncalibrated
 
 
 def test_the_papers_schedule():
