@@ -21,6 +21,7 @@ setup(
     version="0.1.0",
     description="Metric depth and point clouds from one ordinary camera, for ROS 2 and Python",
     license="MIT",
+    # 3.10 only because a node runs in its ROS distribution's own Python, and Humble has that one.
     python_requires=">=3.10",
     packages=find_packages(include=["acanet_core*", "acanet_ros*"]),
     package_data={

@@ -9,7 +9,7 @@ from acanet_core.demo.scene import load_demo
 from acanet_core.geometry.camera_choice import preview_camera
 from acanet_core.network.int8 import measure_ranges, quantise
 from acanet_core.runtime.openvino import OpenVinoRuntime
-from acanet_core.runtime.quiet_openvino import ov
+from acanet_core.runtime.openvino_convert import to_openvino
 from acanet_core.settings import Engine
 from acanet_core.timing import median_ms
 from acanet_core.weights.model_file import ModelFile
@@ -28,8 +28,8 @@ def main() -> None:
             {n: r for n, r in ranges.items() if "patch_embeddings" not in n},
             vnni=ours.weights == "vnni",
         )
-    traced = torch.jit.trace(peer, image, check_trace=False)
-    graph = ov.convert_model(traced, example_input=image, input=[PEER_INPUT])
+    graph = to_openvino(peer, (image,))
+    graph.reshape(list(PEER_INPUT))
     compiled = ours.core.compile_model(graph, "CPU", ours.options(ours.float_type))
     peer_ms[ours.name] = median_ms(lambda _: compiled(image.numpy()), trange(7, leave=False))
     for name, duration_ms in peer_ms.items():

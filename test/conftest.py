@@ -23,6 +23,10 @@ settings.load_profile("seeded")
 UNOBTAINABLE = ("launch_ros", "tf2_ros", "sensor_msgs_py", "CUDA", "bf16")
 
 
+def pytest_configure(config):
+    os.environ["PYTHONWARNINGS"] = ",".join(config.getini("filterwarnings"))
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     reasons = [report.longrepr[2] for report in reporter.stats.get("skipped", [])]
@@ -34,7 +38,7 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
-    os.environ["ACANET_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.setdefault("ACANET_CACHE", str(tmp_path_factory.mktemp("cache")))
     os.environ["ROS_HOME"] = str(tmp_path_factory.mktemp("ros"))
 
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
-from torch.distributed.nn.functional import all_reduce
 from torch.nn.parallel import DistributedDataParallel
 
 
@@ -47,6 +47,18 @@ def mean(values: Tensor) -> Tensor:
     return values / count()
 
 
+class SharedMean(torch.autograd.Function):
+    """`mean`, with a gradient."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        return mean(values)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return mean(gradients[0])
+
+
 class SharedBatchNorm(nn.BatchNorm2d):
     """Statistics over every process's samples. torch's SyncBatchNorm does this only on GPUs."""
 
@@ -55,9 +67,9 @@ class SharedBatchNorm(nn.BatchNorm2d):
             return super().forward(values)
         assert self.running_mean is not None and self.running_var is not None and self.momentum
         exact, samples = values.float(), values[:, 0].numel() * count()
-        centre = all_reduce(exact.sum((0, 2, 3))) / samples
+        centre = SharedMean.apply(exact.mean((0, 2, 3)))
         centred = exact - centre[:, None, None]
-        variance = all_reduce(centred.square().sum((0, 2, 3))) / samples
+        variance = SharedMean.apply(centred.square().mean((0, 2, 3)))
         self.running_mean.lerp_(centre.detach(), self.momentum)
         self.running_var.lerp_(variance.detach() * samples / (samples - 1), self.momentum)
         gain = self.weight * (variance + self.eps).rsqrt()

@@ -70,7 +70,7 @@ class TappedTransformer(nn.Module):
         return features.transpose(1, 2).reshape(-1, self.width, rows, columns)
 
     def _with_positions(self, patches: Tensor) -> Tensor:
-        # timm's own resampling branches on the grid, which would fix the size of a traced graph.
+        # timm's own resampling branches on the grid, which would fix the size of an exported graph.
         positions, class_token = self.body.pos_embed, self.body.cls_token
         assert positions is not None and class_token is not None
         table = positions[:, 1:].transpose(1, 2).reshape(1, -1, *self.body.patch_embed.grid_size)

@@ -12,6 +12,16 @@ from torch import Tensor, nn
 FLOAT_LAYERS = ("camera", "backbone.summary", "head.classify")
 SMOOTHING = 0.5
 
+# torch's own fake quantisation cannot be exported. As one operator, a compiler can recognise this.
+ROUNDING = "acanet::round_to_8_bits"
+torch.library.define(ROUNDING, "(Tensor values, float low, float high) -> Tensor")
+
+
+@torch.library.impl(ROUNDING, "default")
+def _round_to_8_bits(values: Tensor, low: float, high: float) -> Tensor:
+    step = (high - low) / 255
+    return (values.clamp(low, high) / step).round() * step
+
 
 def measure_ranges(network: nn.Module, inputs: Iterable[tuple[Tensor, ...]]) -> dict[str, Tensor]:
     """Each layer's lowest and highest input by channel, (2, C), averaged over the batches."""
@@ -64,7 +74,7 @@ class Int8Layer(nn.Module):
             if self.as_convolution:
                 weight = weight[:, :, None, None]
         low, high = (ranges / smoothing).aminmax()
-        self.input_scale, self.input_zero = _input_steps(float(low), float(high))
+        self.input_range = _with_exact_zero(float(low), float(high))
         peak = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12)
         self.register_buffer("smoothing", 1 / smoothing)
         self.register_buffer("weight_scale", peak / weight_peak)
@@ -81,16 +91,16 @@ class Int8Layer(nn.Module):
         return F.conv2d(image, weight, self.bias).permute(0, 2, 3, 1).squeeze(1)
 
     def _round(self, values: Tensor) -> Tensor:
-        return torch.fake_quantize_per_tensor_affine(
-            values, self.input_scale, self.input_zero, 0, 255
-        )
+        rounded: Tensor = torch.ops.acanet.round_to_8_bits(values, *self.input_range)
+        return rounded
 
 
-def _input_steps(low: float, high: float) -> tuple[float, int]:
-    """The scale and zero point of 256 steps that cover the range, and zero exactly."""
+def _with_exact_zero(low: float, high: float) -> tuple[float, float]:
+    """The range, moved by under half a step so that zero is one of its 256 levels."""
     low, high = min(low, 0.0), max(high, 1e-6)
-    scale = (high - low) / 255
-    return scale, round(-low / scale)
+    step = (high - low) / 255
+    zero = round(-low / step)
+    return -zero * step, (255 - zero) * step
 
 
 def quantise(network: nn.Module, ranges: Mapping[str, Tensor], vnni: bool) -> None:

@@ -6,15 +6,18 @@ This runs as a process of its own, so that torch's memory never becomes the node
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.view import RAY_CHANNELS
+from acanet_core.limits import MAX_SIDE_PX
 from acanet_core.network.acanet import ACANet
 from acanet_core.network.decoder import Decoder
-from acanet_core.network.int8 import quantise
+from acanet_core.network.int8 import ROUNDING, quantise
 from acanet_core.runtime.cache import Parts, write_parts
 from acanet_core.runtime.quiet_openvino import ov
 from acanet_core.weights.model_file import ModelFile
@@ -41,21 +44,35 @@ def convert(model: ModelFile, weights: str) -> Parts:
     if weights != "float":
         quantise(network, ranges, vnni=weights == "vnni")
     patch_px, bins = model.spec.view.patch_px, model.spec.bins
+    rows, columns = (torch.export.Dim(name, min=2, max=MAX_SIDE_PX) for name in ("rows", "columns"))
     view = torch.zeros(1, 3 * patch_px, 4 * patch_px, 3, dtype=torch.uint8)
-    logits = torch.zeros(1, bins.count, 3, 4)
-    return {
-        **_graph("network", Logits(network), view, torch.zeros(1, RAY_CHANNELS, 3, 4)),
-        **_graph("soft", Decoder(model.spec, soft=True), logits),
-        **_graph("hard", Decoder(model.spec, soft=False), logits),
+    rays, logits = torch.zeros(1, RAY_CHANNELS, 3, 4), torch.zeros(1, bins.count, 3, 4)
+    pixels, grid = {1: patch_px * rows, 2: patch_px * columns}, {2: rows, 3: columns}
+    graphs = {
+        "network": to_openvino(Logits(network), (view, rays), (pixels, grid)),
+        "soft": to_openvino(Decoder(model.spec, soft=True), (logits,), (grid,)),
+        "hard": to_openvino(Decoder(model.spec, soft=False), (logits,), (grid,)),
     }
-
-
-def _graph(name: str, module: nn.Module, *example: Tensor) -> Parts:
-    traced = torch.jit.trace(module.eval().requires_grad_(False), example, check_trace=False)
-    graph = ov.convert_model(traced, example_input=example)
     with tempfile.TemporaryDirectory() as folder:
-        ov.save_model(graph, Path(folder, f"{name}.xml"), compress_to_fp16=False)
+        for name, graph in graphs.items():
+            ov.save_model(graph, Path(folder, f"{name}.xml"), compress_to_fp16=False)
         return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def to_openvino(module: nn.Module, example: tuple[Tensor, ...], free_axes: Any = None) -> Any:
+    """`free_axes` is torch.export's `dynamic_shapes`."""
+    program = torch.export.export(
+        module.eval().requires_grad_(False), example, dynamic_shapes=free_axes
+    )
+    rounding = ov.frontend.ConversionExtension(
+        f"{ROUNDING.replace('::', '.')}.default", _fake_quantize
+    )
+    return ov.convert_model(program, extension=rounding)
+
+
+def _fake_quantize(node: Any) -> Any:
+    low, high = (np.float32(node.get_values_from_const_input(index)) for index in (1, 2))
+    return ov.opset13.fake_quantize(node.get_input(0), low, high, low, high, 256).outputs()
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def export_onnx(path: Path, network: ACANet, view: Camera, soft: bool, fixed_len
     module = DepthAndSigma(network, soft, rays).eval().requires_grad_(False)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with atomic_path(path) as partial, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+        warnings.simplefilter("ignore", UserWarning)
         torch.onnx.export(
             module,
             tuple(inputs.values()),
