@@ -42,6 +42,7 @@ lint: $(VENV)/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 $(VENV)/base: setup.py requirements.txt .python-version
 	$(call environment,$(PYTHON),$(VENV))

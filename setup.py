@@ -47,7 +47,15 @@ setup(
         "export": ["onnxruntime>=1.17", "onnxscript>=0.2", "torch>=2.6"],
         "train": ["h5py", "matplotlib", "scipy", "tensorboard"],
         "test": ["hypothesis", "psutil", "pytest"],
-        "lint": ["mypy", "ruff", "types-psutil", "types-PyYAML", "types-setuptools", "types-tqdm"],
+        "lint": [
+            "import-linter",
+            "mypy",
+            "ruff",
+            "types-psutil",
+            "types-PyYAML",
+            "types-setuptools",
+            "types-tqdm",
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from acanet_core.backends import open_runtime
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan
@@ -18,7 +19,6 @@ from acanet_core.refine.anchoring import anchor
 from acanet_core.reliability import saturation
 from acanet_core.result import DepthResult
 from acanet_core.runtime.base import Inference, Session
-from acanet_core.runtime.choice import open_runtime
 from acanet_core.settings import Engine, Filtering
 from acanet_core.weights.model_file import ModelFile
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from acanet_core.blank import is_blank
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan
-from acanet_core.images.blank import is_blank
 from acanet_core.reliability import Status, classify
 from acanet_core.runtime.base import upsample
 from acanet_core.settings import Filtering

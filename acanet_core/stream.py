@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera import Camera
 from acanet_core.refine.anchoring import anchor
-from acanet_core.refine.tracking import Glimpse, log_scale_change
+from acanet_core.refine.tracking import Thumbnail, log_scale_change
 from acanet_core.result import DepthResult
 
 MAX_GAP_S = 1.0
@@ -29,7 +29,7 @@ class DepthStream:
         self.reset()
 
     def reset(self) -> None:
-        self._previous: Glimpse | None = None
+        self._previous: Thumbnail | None = None
         self._stamp_s: float | None = None
         self._frames = 1
         self._log_scale = 0.0
@@ -44,7 +44,7 @@ class DepthStream:
     ) -> DepthResult:
         """Without `stamp_s`, the frames are taken to be consecutive, at 30 Hz."""
         plain = self.estimator(rgb, camera)
-        self._advance(None if plain.blank else Glimpse.of(plain), stamp_s)
+        self._advance(None if plain.blank else Thumbnail.of(plain), stamp_s)
         if anchors is not None and (anchored := anchor(plain, anchors)).anchors_used:
             log_scale = float(np.log(anchored.coarse[0] / plain.coarse[0]).mean())
             self._log_scale = self._anchored_log_scale = log_scale
@@ -54,7 +54,7 @@ class DepthStream:
         factors = np.array([math.exp(self._log_scale), 1], np.float32)
         return plain.corrected(plain.coarse * factors[:, None, None], 0)
 
-    def _advance(self, glimpse: Glimpse | None, stamp_s: float | None) -> None:
+    def _advance(self, glimpse: Thumbnail | None, stamp_s: float | None) -> None:
         previous, elapsed_s = self._previous, DEFAULT_PERIOD_S
         if stamp_s is not None and self._stamp_s is not None and stamp_s != self._stamp_s:
             elapsed_s = stamp_s - self._stamp_s

@@ -21,10 +21,10 @@ from tqdm import tqdm
 
 from acanet_core.demo.scene import PHOTO
 from acanet_core.errors import AcanetError
-from acanet_core.images.messages import seconds
+from acanet_core.io.messages import seconds
+from acanet_core.io.output_folder import CLOUD, DEPTH, ENDINGS, PREVIEW, OutputFolder
+from acanet_core.io.ply import write_ply
 from acanet_core.outputs.cloud import POINT
-from acanet_core.outputs.folder import CLOUD, DEPTH, ENDINGS, PREVIEW, OutputFolder
-from acanet_core.outputs.ply import write_ply
 from acanet_core.outputs.writing import write_png
 from acanet_ros.dds import stay_on_loopback
 from acanet_ros.spawn import spawn

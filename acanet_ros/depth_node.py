@@ -1,10 +1,10 @@
 """The executable `depth_node`."""
 
-from acanet_ros.process import run_node
+from acanet_ros.common.process import run_node
 
 
 def main() -> None:
-    run_node("acanet_ros.nodes.depth", "DepthNode")
+    run_node("acanet_ros.depth.node", "DepthNode")
 
 
 if __name__ == "__main__":

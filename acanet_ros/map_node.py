@@ -1,10 +1,10 @@
 """The executable `map_node`."""
 
-from acanet_ros.process import run_node
+from acanet_ros.common.process import run_node
 
 
 def main() -> None:
-    run_node("acanet_ros.nodes.map", "MapNode", exit_within_s=None)
+    run_node("acanet_ros.mapping.node", "MapNode", exit_within_s=None)
 
 
 if __name__ == "__main__":

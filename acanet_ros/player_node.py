@@ -1,10 +1,10 @@
 """The executable `player_node`."""
 
-from acanet_ros.process import run_node
+from acanet_ros.common.process import run_node
 
 
 def main() -> None:
-    run_node("acanet_ros.nodes.player", "PlayerNode")
+    run_node("acanet_ros.player.node", "PlayerNode")
 
 
 if __name__ == "__main__":

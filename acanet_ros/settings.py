@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from acanet_core.setting import Settings, setting
-from acanet_core.settings import Engine, Filtering, Fusion, Lens, Output
+from acanet_core.settings import Engine, Filtering, Fusion, IntrinsicsOptions, Output
+from acanet_core.settings.rules import Settings, setting
 
 
 @dataclass(frozen=True)
-class Wiring(Settings):
+class Connections(Settings):
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
     input_reliability: str = setting(
         "auto",
@@ -56,8 +56,8 @@ class Mapping(Settings):
     publish_period: float = setting(2.0, "Seconds between updates of ~/map", limits=(0.1, 3600))
 
 
-DEPTH_FIXED = (Engine, Wiring)
-DEPTH_LIVE = (Lens, Filtering, Output, Streaming)
+DEPTH_FIXED = (Engine, Connections)
+DEPTH_LIVE = (IntrinsicsOptions, Filtering, Output, Streaming)
 MAP_FIXED = (Mapping, Fusion)
 MAP_INPUTS = ("depth/image", "color/image", "depth/camera_info")
 

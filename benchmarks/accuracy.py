@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from acanet_core import DepthEstimator
 from acanet_core.cli.options import add_settings
-from acanet_core.data.frames import StoredFrame
-from acanet_core.data.layouts import read_frames
+from acanet_core.datasets.frames import StoredFrame
+from acanet_core.datasets.layouts import read_frames
 from acanet_core.evaluation.metrics import NINETY_PERCENT, error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, usual_protocol
 from acanet_core.settings import Engine

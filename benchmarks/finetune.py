@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.accuracy import frames_of
-from benchmarks.recordings import Bag
+from samples.recordings import Bag
 from training.recipe import RECIPES
 from training.validation import Validation
 

@@ -23,15 +23,15 @@ from tqdm import tqdm
 from acanet_core import DepthEstimator
 from acanet_core.cli.main import main as acanet
 from acanet_core.cli.options import size
-from acanet_core.data.frames import Frame
-from acanet_core.data.layouts import read_frames
+from acanet_core.datasets.frames import Frame
+from acanet_core.datasets.layouts import read_frames
 from acanet_core.geometry.camera import Camera
 from acanet_core.timing import median_ms
 from benchmarks import node
 from benchmarks.accuracy import frames_of
 from benchmarks.cameras import SIZES, camera_of, label
-from benchmarks.recordings import Bag, write_tum
 from benchmarks.rig import picture_message
+from samples.recordings import Bag, write_tum
 from training.batches import Batches
 from training.recipe import RECIPES, read_recipe
 from training.trainer import Trainer

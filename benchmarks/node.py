@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from acanet_core.cli.options import add_settings, size
 from acanet_core.geometry.camera import Camera
-from acanet_core.images.messages import seconds
+from acanet_core.io.messages import seconds
 from acanet_core.settings import Engine
 from benchmarks.cameras import camera_of
 from benchmarks.rig import Rig, panning, picture_message

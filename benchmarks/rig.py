@@ -20,8 +20,8 @@ from std_msgs.msg import Header
 
 from acanet_core import Camera
 from acanet_core.demo.scene import load_demo
+from acanet_ros.common.messages import camera_info_message, image_message
 from acanet_ros.dds import allow_large_messages, stay_on_loopback
-from acanet_ros.messages import camera_info_message, image_message
 from acanet_ros.spawn import spawn
 
 

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from acanet_core import DepthEstimator, DepthStream
-from acanet_core.data.frames import StoredFrame
-from acanet_core.data.tum import read_trajectory, read_tum
+from acanet_core.datasets.frames import StoredFrame
+from acanet_core.datasets.tum import read_tum
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, usual_protocol
+from acanet_core.io.tum import read_trajectory
 from acanet_core.mapping.volume import Volume
 from acanet_core.outputs.depth_images import metres
 from acanet_core.refine.anchoring import anchor
 from benchmarks.accuracy import SETS, frames_of
-from benchmarks.simulated_anchors import all_wrong, planar_scan, scattered
+from samples.simulated_anchors import all_wrong, planar_scan, scattered
 
 F_SCORE_M = 0.1
 

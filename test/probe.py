@@ -19,10 +19,10 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from acanet_core.outputs.cloud import POINT
-from acanet_ros.messages import camera_info_message
-from acanet_ros.parts.outputs import TOPICS
+from acanet_ros.common.messages import camera_info_message
+from acanet_ros.depth.outputs import TOPICS
 from acanet_ros.spawn import spawn
-from pictures import raw_image
+from images import raw_image
 
 PATIENCE_S = 180  # Only ever reached by a failure
 NUMBERS = itertools.count(1)

@@ -8,7 +8,7 @@ import yaml
 
 from acanet_core import limits
 from acanet_core.cli.main import build_parser
-from acanet_core.images.encodings import LAYOUTS
+from acanet_core.io.encodings import LAYOUTS
 from acanet_ros.settings import (
     DEPTH_ARGUMENTS,
     DEPTH_FIXED,
@@ -60,7 +60,7 @@ def test_launch_arguments():
 
 
 def test_topics():
-    topics = pytest.importorskip("acanet_ros.parts.outputs").TOPICS
+    topics = pytest.importorskip("acanet_ros.depth.outputs").TOPICS
     listed = {name: cells[0].split(",")[0] for name, cells in table("Outputs").items()}
     assert listed.pop("/diagnostics") == "DiagnosticArray"
     assert listed == {name: kind.__name__ for name, kind in topics.items()}

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from acanet_core.data.frames import Frame
+from acanet_core.datasets.frames import Frame
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.sampling import NO_MAP, SamplingMap, sampling_map, source_pixels
 from training.photometry import photograph

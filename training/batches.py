@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from acanet_core.data.frames import Frame, StoredFrame
-from acanet_core.data.layouts import read_frames
+from acanet_core.datasets.frames import Frame, StoredFrame
+from acanet_core.datasets.layouts import read_frames
 from acanet_core.errors import AcanetError
 from training import ranks
 from training.augment import augment

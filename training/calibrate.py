@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from acanet_core.data.frames import Frame, StoredFrame
+from acanet_core.datasets.frames import Frame, StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.metrics import NINETY_PERCENT

@@ -11,7 +11,7 @@ import yaml
 
 from acanet_core.errors import AcanetError
 from acanet_core.network.spec import ModelSpec
-from acanet_core.settings import Reading
+from acanet_core.settings import DatasetOptions
 from acanet_core.weights.model_file import ModelFile
 
 RECIPES = Path(__file__).with_name("recipes")
@@ -29,7 +29,7 @@ class Data:
     protocol: Literal["auto", "eigen", "paper", "full"] = "auto"
     border_px: int = 0
     workers: int = 0
-    reading: Reading = field(default_factory=Reading)
+    reading: DatasetOptions = field(default_factory=DatasetOptions)
     taught: str = ""
     taught_share: float = 0.5
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from acanet_core.data.frames import StoredFrame
+from acanet_core.datasets.frames import StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.files import atomic_path
 from training import ranks

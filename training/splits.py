@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from acanet_core.data.frames import StoredFrame
-from acanet_core.data.layouts import read_frames
+from acanet_core.datasets.frames import StoredFrame
+from acanet_core.datasets.layouts import read_frames
 from acanet_core.errors import AcanetError
 from training.recipe import Data
 

@@ -16,16 +16,16 @@ from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
 
-from acanet_core.data.frames import StoredFrame
+from acanet_core.datasets.frames import StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.files import atomic_path
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.sampling import sampling_map
-from acanet_core.inputs.picture import Entry
-from acanet_core.inputs.sources import open_source
-from acanet_core.outputs.folder import DEPTH
+from acanet_core.io.camera_image import LazyImage
+from acanet_core.io.output_folder import DEPTH
+from acanet_core.io.sources import open_source
 from acanet_core.outputs.writing import write_png
 from acanet_core.weights.model_file import ModelFile
 from training.augment import random_rotation
@@ -67,7 +67,11 @@ def compare(teacher: Teacher, student: DepthEstimator, frames: Sequence[StoredFr
 
 
 def teach(
-    teacher: Teacher, student: DepthEstimator, photos: Sequence[Entry], hfov_deg: float, out: Path
+    teacher: Teacher,
+    student: DepthEstimator,
+    photos: Sequence[LazyImage],
+    hfov_deg: float,
+    out: Path,
 ) -> None:
     camera = teacher.camera
     large = camera.resized(ENLARGED * camera.width, ENLARGED * camera.height)

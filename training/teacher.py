@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from acanet_core.data.frames import Frame, StoredFrame
+from acanet_core.datasets.frames import Frame, StoredFrame
 from acanet_core.geometry.camera import Camera
 from acanet_core.network.acanet import ACANet, Prediction
 from acanet_core.network.backbones import TappedTransformer
-from acanet_core.network.decoder import Decoder
 from acanet_core.network.int8 import measure_ranges, quantise
-from acanet_core.network.losses import attention_loss, ordinal_loss, scale_invariant_loss
+from acanet_core.network.readout import Readout
 from acanet_core.network.spec import Architecture, Bins, ModelSpec
 from acanet_core.runtime.quiet_openvino import ov
+from training.losses import attention_loss, ordinal_loss, scale_invariant_loss
 from training.recipe import Loss
 
 BACKBONES = {
@@ -54,7 +54,7 @@ class Teacher:
         architecture = Architecture(*BACKBONES[size], decoder_width=64)
         self.network = ACANet(ModelSpec(architecture, Bins(near_m=0.2)), pretrained)
         self.backbone = cast(TappedTransformer, self.network.backbone)
-        self.decoder = Decoder(self.network.spec)
+        self.readout = Readout(self.network.spec)
         samples = [
             self._shrunk(each.load()) for each in frames[:: 1 + len(frames) // RANGE_PICTURES]
         ]
@@ -67,7 +67,7 @@ class Teacher:
     def __call__(self, rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Metres, at a low resolution, for a picture of any size from `camera`."""
         logits = self._predict(self._tap(self._resized(rgb))[None]).logits
-        return np.asarray(self.decoder(logits)[0, 0])
+        return np.asarray(self.readout(logits)[0, 0])
 
     def _resized(self, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
         size_px = COLUMNS * self.backbone.stride, ROWS * self.backbone.stride
@@ -122,7 +122,7 @@ class Teacher:
         return (
             ordinal_loss(logits, fine_m, self.network.spec.bins)
             + attention_loss(affinity, grid_m, Loss.attention_sharpness)
-            + Loss.scale_invariant * scale_invariant_loss(self.decoder(logits)[:, :1], fine_m)
+            + Loss.scale_invariant * scale_invariant_loss(self.readout(logits)[:, :1], fine_m)
         )
 
 

@@ -11,18 +11,18 @@ from torch.nn.utils import clip_grad_norm_
 
 from acanet_core.errors import AcanetError
 from acanet_core.network.acanet import ACANet, Prediction
-from acanet_core.network.decoder import Decoder
-from acanet_core.network.losses import (
+from acanet_core.network.readout import Readout
+from acanet_core.weights.model_file import ModelFile
+from acanet_core.weights.networks import load_network
+from training import ranks
+from training.batches import Batch
+from training.losses import (
     attention_loss,
     cross_entropy_loss,
     gradient_loss,
     ordinal_loss,
     scale_invariant_loss,
 )
-from acanet_core.weights.model_file import ModelFile
-from acanet_core.weights.networks import load_network
-from training import ranks
-from training.batches import Batch
 from training.optimiser import build_optimiser
 from training.recipe import Recipe
 
@@ -87,7 +87,7 @@ class Trainer:
             )
             losses["attention"] = loss * _share(at_grid_m > 0)
         if weights.scale_invariant or weights.gradient:
-            depth_m = Decoder(spec)(logits)[:, :1]
+            depth_m = Readout(spec)(logits)[:, :1]
         if weights.scale_invariant:
             loss = scale_invariant_loss(depth_m, at_logits_m)
             losses["scale_invariant"] = loss * _share(at_logits_m.flatten(1).any(1))

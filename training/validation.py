@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.data.frames import StoredFrame
+from acanet_core.datasets.frames import StoredFrame
 from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.evaluate import Predict, evaluate
 from acanet_core.evaluation.metrics import NAMES

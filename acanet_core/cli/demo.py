@@ -7,7 +7,7 @@ import numpy as np
 from acanet_core.demo.scene import PHOTO, load_demo
 from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.metrics import error_sums, summarise
-from acanet_core.outputs.folder import ENDINGS, OutputFolder
+from acanet_core.io.output_folder import ENDINGS, OutputFolder
 from acanet_core.outputs.writing import write_result
 from acanet_core.settings import Output
 

@@ -2,17 +2,21 @@
 
 import argparse
 
+from acanet_core.demo.scene import load_demo
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
-from acanet_core.geometry.sampling import pinhole_of
-from acanet_core.settings import Engine, Lens
+from acanet_core.geometry.sampling import pinhole_of, sampling_map
+from acanet_core.settings import Engine, IntrinsicsOptions
 from acanet_core.weights.model_file import ModelFile
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.out.suffix.lower() != ".onnx":
         raise AcanetError(f"--out must name an .onnx file, not {arguments.out}")
-    engine, choice = Engine.pick(vars(arguments)), CameraChoice(Lens.pick(vars(arguments)))
+    engine, choice = (
+        Engine.pick(vars(arguments)),
+        CameraChoice(IntrinsicsOptions.pick(vars(arguments))),
+    )
     model, fixed_lens = ModelFile.open(engine.model), bool(choice.file or choice.lens.hfov)
     size = arguments.size or (
         (choice.file.width, choice.file.height) if choice.file else (640, 480)
@@ -26,7 +30,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     network, soft = load_network(model)[0], engine.decode == "soft"
-    difference = export_onnx(arguments.out, network, view, soft, fixed_lens)
+    demo = load_demo()
+    sample = sampling_map(demo.camera, demo.camera.resized(view.width, view.height)).apply(demo.rgb)
+    difference = export_onnx(arguments.out, network, view, soft, fixed_lens, sample)
     print(f"wrote {arguments.out}; ONNX Runtime is within {difference:.1e} of PyTorch")
     print(f"image: (1, 3, {view.height}, {view.width}) float32 RGB, 0 to 255, undistorted")
     if not fixed_lens:

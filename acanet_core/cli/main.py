@@ -9,7 +9,14 @@ from pathlib import Path
 
 from acanet_core.cli.options import add_settings, size
 from acanet_core.errors import AcanetError
-from acanet_core.settings import Engine, Filtering, Fusion, Lens, Output, Reading
+from acanet_core.settings import (
+    DatasetOptions,
+    Engine,
+    Filtering,
+    Fusion,
+    IntrinsicsOptions,
+    Output,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -28,7 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("--out", type=Path, required=True, help="The folder to write to")
     predict.add_argument("--cloud", action="store_true", help="Also write NAME.ply")
     predict.add_argument("--topic", default="", help="The image topic, if a bag has several")
-    add_settings(predict, Lens, Output, Filtering, Engine)
+    add_settings(predict, IntrinsicsOptions, Output, Filtering, Engine)
 
     evaluate = command("eval", "Metrics on frames with true depth")
     evaluate.add_argument(
@@ -41,7 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--flip", action="store_true", help="Average in the mirrored picture")
     evaluate.add_argument("--json", action="store_true", help="Print JSON, not a table")
-    add_settings(evaluate, Reading, Engine)
+    add_settings(evaluate, DatasetOptions, Engine)
 
     reconstruct = command("reconstruct", "A fused mesh from posed frames")
     reconstruct.add_argument("input", type=Path, help="A TUM RGB-D folder, or a bag with /tf")
@@ -56,14 +63,14 @@ def build_parser() -> argparse.ArgumentParser:
         "--frame-id", default="", help="The camera's optical frame (default: the images' own)"
     )
     reconstruct.add_argument("--scan", default="", help="A bag's LaserScan topic, to anchor on")
-    add_settings(reconstruct, Fusion, Lens, Filtering, Engine)
+    add_settings(reconstruct, Fusion, IntrinsicsOptions, Filtering, Engine)
 
     export = command("export", "The model as ONNX, for TensorRT and other run-times")
     export.add_argument("--out", type=Path, required=True, help="The .onnx file")
     export.add_argument(
         "--size", type=size, help="Of the pictures (default: the calibration's, or 640x480)"
     )
-    add_settings(export, Lens)
+    add_settings(export, IntrinsicsOptions)
     add_settings(export, Engine, only=("model", "quality", "decode"))
 
     bench = command("bench", "Stage-by-stage timing on this machine")

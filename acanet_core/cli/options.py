@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Collection
 
-from acanet_core.setting import Settings
+from acanet_core.settings.rules import Settings
 
 ALIASES = {"calibration": ["--camera"]}
 
@@ -18,7 +18,7 @@ def add_settings(
     parser: argparse.ArgumentParser, *groups: type[Settings], only: Collection[str] = ()
 ) -> None:
     for group in groups:
-        options = parser.add_argument_group(group.__name__.lower())
+        options = parser.add_argument_group(group.__name__.removesuffix("Options").lower())
         for name, rule in group.rules():
             if only and name not in only:
                 continue

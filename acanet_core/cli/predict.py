@@ -11,11 +11,11 @@ from tqdm import tqdm
 from acanet_core.errors import AcanetError, UncalibratedError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
-from acanet_core.inputs.picture import Entry, Source
-from acanet_core.inputs.sources import open_source
-from acanet_core.outputs.folder import PREVIEW, OutputFolder
+from acanet_core.io.camera_image import LazyImage, Source
+from acanet_core.io.output_folder import PREVIEW, OutputFolder
+from acanet_core.io.sources import open_source
 from acanet_core.outputs.writing import write_preview, write_result
-from acanet_core.settings import Lens, Output
+from acanet_core.settings import IntrinsicsOptions, Output
 
 WORKERS = 3  # While one runs the network, the others decode and write.
 
@@ -23,12 +23,12 @@ WORKERS = 3  # While one runs the network, the others decode and write.
 class Predictor:
     def __init__(self, arguments: argparse.Namespace) -> None:
         values = vars(arguments)
-        self.choice = CameraChoice(Lens.pick(values))
+        self.choice = CameraChoice(IntrinsicsOptions.pick(values))
         self.output, self.with_cloud = Output.pick(values), arguments.cloud
         self.estimator = DepthEstimator.from_settings(values)
         self.folder = OutputFolder(arguments.out, arguments.inputs)
 
-    def predict(self, entry: Entry, name: str) -> str:
+    def predict(self, entry: LazyImage, name: str) -> str:
         """Write one picture's files, and return anything that the user should know about it."""
         picture = entry.load()
         height, width = picture.rgb.shape[:2]
@@ -44,7 +44,7 @@ class Predictor:
             return "the picture shows nothing, so it has no depth"
         return "" if name == entry.name else f"that name is taken, so its files are named {name}"
 
-    def outcomes(self, entries: Iterable[Entry]) -> Iterator[tuple[str, "Future[str]"]]:
+    def outcomes(self, entries: Iterable[LazyImage]) -> Iterator[tuple[str, "Future[str]"]]:
         """In order, with only a few pictures in memory at a time."""
         started: deque[tuple[str, Future[str]]] = deque()
         with ThreadPoolExecutor(WORKERS) as pool:

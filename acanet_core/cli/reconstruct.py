@@ -9,11 +9,11 @@ from tqdm import tqdm
 from acanet_core.errors import AcanetError, UncalibratedError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera_choice import CameraChoice
-from acanet_core.inputs.posed import open_recording
+from acanet_core.io.recordings import open_recording
 from acanet_core.mapping.volume import Volume
 from acanet_core.outputs.depth_images import metres
 from acanet_core.outputs.writing import write_png
-from acanet_core.settings import Fusion, Lens
+from acanet_core.settings import Fusion, IntrinsicsOptions
 from acanet_core.stream import DepthStream
 from acanet_core.topics import is_body_frame
 
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     recording = open_recording(
         arguments.input, arguments.topic, arguments.world_frame, arguments.frame_id, arguments.scan
     )
-    choice, volume = CameraChoice(Lens.pick(values)), Volume(Fusion.pick(values))
+    choice, volume = CameraChoice(IntrinsicsOptions.pick(values)), Volume(Fusion.pick(values))
     out.parent.mkdir(parents=True, exist_ok=True)
     stream = DepthStream(DepthEstimator.from_settings(values))
     poses, total, anchored = [], 0, 0

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from acanet_core.data.frames import Frame
+from acanet_core.datasets.frames import Frame
 from acanet_core.geometry.camera import Camera
-from acanet_core.images.files import read_depth, read_photo
+from acanet_core.io.images import read_depth, read_photo
 
 PHOTO = Path(__file__).with_name("motorcycle.jpg")
 CALIBRATION = PHOTO.with_suffix(".yaml")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from acanet_core.data.frames import StoredFrame
+from acanet_core.datasets.frames import StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, Depth

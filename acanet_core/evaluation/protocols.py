@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.data.frames import NYU_FOCAL_PX
+from acanet_core.datasets.frames import NYU_FOCAL_PX
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 

@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.errors import AcanetError
+from acanet_core.errors import AcanetError, UncalibratedError
+from acanet_core.geometry.calibration import Calibration
+from acanet_core.geometry.calibration_files import read_calibration
 from acanet_core.limits import check_image_size
 
 # The most coefficients that each of ROS's distortion models takes.
 DISTORTION_MODELS = {"plumb_bob": 8, "rational_polynomial": 14, "equidistant": 4}
 ASPECT_TOLERANCE = 0.01
+USB_CAM_SAMPLE = (438.783367, -0.361976)  # fx and k1 of the file that usb_cam gives any webcam
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,26 @@ class Camera:
     @classmethod
     def from_yaml(cls, path: str | Path) -> "Camera":
         """Read a ROS calibration file."""
-        from acanet_core.geometry.calibration import Calibration
+        return cls.from_calibration(read_calibration(path))
 
-        return Calibration.from_yaml(path).camera()
+    @classmethod
+    def from_calibration(cls, given: Calibration, rectified: bool = False) -> "Camera":
+        """The camera of the published image, after its region of interest and binning."""
+        fx, _, cx, _, fy, cy, *_ = given.k
+        if not (fx > 0 and fy > 0 and math.isfinite(fx + fy + cx + cy)):
+            raise UncalibratedError("the calibration's camera matrix K is zero or not a number")
+        if given.d and math.dist((fx, given.d[0]), USB_CAM_SAMPLE) < 1e-3:
+            raise UncalibratedError("the calibration is usb_cam's stock sample, not this camera's")
+        if rectified and given.p[0] > 0:
+            fx, _, cx, _, _, fy, cy, *_ = given.p
+        distortion = () if rectified else given.d
+        camera = cls(given.width, given.height, fx, fy, cx, cy, distortion, given.distortion_model)
+        x, y, width, height = given.roi
+        if width and height:
+            camera = replace(camera, width=width, height=height, cx=cx - x, cy=cy - y)
+        if given.binning == (1, 1):
+            return camera
+        return camera.resized(camera.width // given.binning[0], camera.height // given.binning[1])
 
     @property
     def matrix(self) -> NDArray[np.float64]:

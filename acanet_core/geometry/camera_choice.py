@@ -4,19 +4,20 @@ from dataclasses import replace
 
 from acanet_core.errors import UncalibratedError
 from acanet_core.geometry.calibration import Calibration
+from acanet_core.geometry.calibration_files import read_calibration
 from acanet_core.geometry.camera import Camera
-from acanet_core.settings import Lens
+from acanet_core.settings import IntrinsicsOptions
 from acanet_core.topics import is_rectified
 
 PREVIEW_HFOV_DEG = 62.0  # Stands in for an unknown lens, for a preview and nothing else.
 
 
 class CameraChoice:
-    def __init__(self, lens: Lens) -> None:
+    def __init__(self, lens: IntrinsicsOptions) -> None:
         self.lens = lens
-        self.file = Calibration.from_yaml(lens.calibration) if lens.calibration else None
+        self.file = read_calibration(lens.calibration) if lens.calibration else None
         if self.file:
-            self.file.camera()
+            Camera.from_calibration(self.file)
 
     def camera(
         self, width: int, height: int, own: Calibration | Camera | None, topic: str = ""
@@ -29,7 +30,7 @@ class CameraChoice:
         if isinstance(given, Calibration):
             if not (given.width and given.height):
                 given = replace(given, width=width, height=height)
-            given = given.camera(self.lens.rectified or is_rectified(topic))
+            given = Camera.from_calibration(given, self.lens.rectified or is_rectified(topic))
         return given.for_image(width, height)
 
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Pose
+from acanet_core.io.ply import write_ply
 from acanet_core.optional import require
 from acanet_core.outputs.cloud import coloured_points
-from acanet_core.outputs.ply import write_ply
 from acanet_core.settings import Fusion
 
 log = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ import cv2
 from numpy.typing import NDArray
 
 from acanet_core.files import atomic_path
+from acanet_core.io.output_folder import CLOUD, DEPTH, PREVIEW, OutputFolder
+from acanet_core.io.ply import write_ply
 from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import millimetres
-from acanet_core.outputs.folder import CLOUD, DEPTH, PREVIEW, OutputFolder
-from acanet_core.outputs.ply import write_ply
 from acanet_core.outputs.preview import preview_image
 from acanet_core.result import DepthResult
 from acanet_core.settings import Output

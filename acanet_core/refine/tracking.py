@@ -24,7 +24,7 @@ TRIMMED = 0.25  # At each end, for occlusions and things that move
 
 
 @dataclass(frozen=True, eq=False)
-class Glimpse:
+class Thumbnail:
     """A frame, small enough to track in about a millisecond."""
 
     grey: NDArray[np.uint8]
@@ -32,7 +32,7 @@ class Glimpse:
     camera: Camera
 
     @classmethod
-    def of(cls, result: DepthResult) -> "Glimpse":
+    def of(cls, result: DepthResult) -> "Thumbnail":
         shrink = (result.depth.size / PIXELS) ** 0.5
         size = tuple(max(16, round(side / shrink)) for side in result.depth.shape[::-1])
         grey = cv2.resize(cv2.cvtColor(result.view_rgb, cv2.COLOR_RGB2GRAY), size)
@@ -57,7 +57,7 @@ class Glimpse:
         return np.asarray(projected[:, :2] / np.maximum(projected[:, 2:], 1e-3), np.float32)
 
 
-def log_scale_change(before: Glimpse, after: Glimpse) -> float | None:
+def log_scale_change(before: Thumbnail, after: Thumbnail) -> float | None:
     """The network's change of scale, or None after a cut.
 
     The old depth is moved by the camera's motion, so approaching a wall is not taken for flicker.
@@ -75,7 +75,7 @@ def log_scale_change(before: Glimpse, after: Glimpse) -> float | None:
     return float(ratios[tail:-tail].mean())
 
 
-def _motion(before: Glimpse, after: Glimpse) -> Pose | None:
+def _motion(before: Thumbnail, after: Thumbnail) -> Pose | None:
     """After from before, in the scale of the old depth."""
     corners = cv2.goodFeaturesToTrack(before.grey, CORNERS, 0.01, 8)
     if corners is None or len(corners) < MIN_TRACKS:
@@ -103,7 +103,7 @@ def _motion(before: Glimpse, after: Glimpse) -> Pose | None:
     )
 
 
-def _look_alike(before: Glimpse, after: Glimpse) -> bool:
+def _look_alike(before: Thumbnail, after: Thumbnail) -> bool:
     """Tells a bare wall or a blur, which cannot be tracked, from a cut."""
     first, second = (
         cv2.resize(each.grey, (16, 12), interpolation=cv2.INTER_AREA) for each in (before, after)

@@ -1,30 +1,25 @@
 """The GPU: one upload, a half-precision CUDA graph from raw frame to depth, one download."""
 
 import copy
-import logging
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from acanet_core.demo.scene import load_demo
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.decoder import Decoder
-from acanet_core.runtime.base import Inference, Runtime, Session
+from acanet_core.network.readout import Readout
+from acanet_core.runtime.base import Inference, Session
 from acanet_core.runtime.pytorch import TorchRuntime, TorchSession
 
-log = logging.getLogger(__name__)
-
 WARM_UP_RUNS = 3
-TOLERANCE = 0.01  # Mean relative difference in depth from plain PyTorch
 
 
 class GraphSession(TorchSession):
     """A batch keeps the GPU busy without a graph, so it runs as plain PyTorch does."""
 
-    def __init__(self, network: ACANet, decoder: Decoder, plan: Plan) -> None:
-        super().__init__(network, decoder, plan)
+    def __init__(self, network: ACANet, readout: Readout, plan: Plan) -> None:
+        super().__init__(network, readout, plan)
         shape = (1, plan.source.height, plan.source.width, 3)
         self.staged = torch.zeros(shape, dtype=torch.uint8, pin_memory=True)
         self.stream = torch.cuda.Stream(self.device)
@@ -55,29 +50,7 @@ class GraphRuntime:
 
     def __init__(self, plain: TorchRuntime) -> None:
         self.network = copy.deepcopy(plain.network).half()
-        self.decoder = plain.decoder
+        self.readout = plain.readout
 
     def prepare(self, plan: Plan) -> Session:
-        return GraphSession(self.network, self.decoder, plan)
-
-
-def disagreement(runtime: Runtime, plain: TorchRuntime) -> float:
-    """The mean relative difference in depth, on the demo photograph."""
-    demo, view = load_demo(), plain.network.spec.view
-    plan = Plan.build(demo.camera, view, view.tokens.balanced)
-    depth_m, plain_m = (each.prepare(plan)(demo.rgb.copy()).depth_m for each in (runtime, plain))
-    return float(np.abs(depth_m / plain_m - 1).mean())
-
-
-def open_cuda(plain: TorchRuntime) -> Runtime:
-    """The graph, if it gives what plain PyTorch gives on this GPU and driver."""
-    try:
-        graph = GraphRuntime(plain)
-        difference = disagreement(graph, plain)
-    except RuntimeError as error:
-        log.warning("using plain PyTorch, because the CUDA graph failed: %s", error)
-        return plain
-    if difference <= TOLERANCE:
-        return graph
-    log.warning("using plain PyTorch, because the CUDA graph differs by %.1f%%", 100 * difference)
-    return plain
+        return GraphSession(self.network, self.readout, plan)

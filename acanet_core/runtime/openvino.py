@@ -29,14 +29,14 @@ GRIDS_KEPT = 3
 
 
 class OpenVinoSession(Session):
-    def __init__(self, network: Any, decoder: Any, plan: Plan) -> None:
-        self.network, self.decoder, self.plan = network, decoder, plan
+    def __init__(self, network: Any, readout: Any, plan: Plan) -> None:
+        self.network, self.readout, self.plan = network, readout, plan
         self.view, self.rays = (tensor.data[0] for tensor in network.input_tensors)
 
     def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
         self.view[:], self.rays[:] = self.plan.to_view.apply(rgb), self.plan.rays
         self.network.infer(share_outputs=True)
-        coarse = self.decoder.infer()[0][0]
+        coarse = self.readout.infer()[0][0]
         return Inference(upsample(coarse[0], self.plan.pinhole), coarse, self.view.copy())
 
 
@@ -67,25 +67,25 @@ class OpenVinoRuntime:
         processor = self.core.get_property("CPU", "FULL_DEVICE_NAME"), self.flags
         key = (self.key, processor, self.float_type, self.engine.decode, plan.rays.shape)
         blobs = cached(key, lambda: self._compile(plan))
-        network, decoder = (
+        network, readout = (
             self.core.import_model(io.BytesIO(blobs[name]), "CPU", self.options(float_type))
             .create_infer_request()
-            for name, float_type in (("network", self.float_type), ("decoder", "f32"))
+            for name, float_type in (("network", self.float_type), ("readout", "f32"))
         )  # fmt: skip
-        decoder.set_input_tensor(network.get_output_tensor())
-        return network, decoder
+        readout.set_input_tensor(network.get_output_tensor())
+        return network, readout
 
     def _compile(self, plan: Plan) -> Parts:
         parts = cached(self.key, self._convert)
-        network, decoder = (
+        network, readout = (
             self.core.read_model(parts[f"{name}.xml"], parts[f"{name}.bin"])
             for name in ("network", self.engine.decode)
         )
         network.reshape({0: [1, plan.view.height, plan.view.width, 3], 1: [1, *plan.rays.shape]})
-        decoder.reshape(network.output().partial_shape)
+        readout.reshape(network.output().partial_shape)
         return {
             "network": self._blob(network, self.float_type),
-            "decoder": self._blob(decoder, "f32"),
+            "readout": self._blob(readout, "f32"),
         }
 
     def _blob(self, graph: Any, float_type: str) -> bytes:

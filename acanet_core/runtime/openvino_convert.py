@@ -16,8 +16,8 @@ from acanet_core.errors import AcanetError
 from acanet_core.geometry.view import RAY_CHANNELS
 from acanet_core.limits import MAX_SIDE_PX
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.decoder import Decoder
 from acanet_core.network.int8 import ROUNDING, quantise
+from acanet_core.network.readout import Readout
 from acanet_core.runtime.cache import Parts, write_parts
 from acanet_core.runtime.quiet_openvino import ov
 from acanet_core.weights.model_file import ModelFile
@@ -36,7 +36,7 @@ class Logits(nn.Module):
 
 
 def convert(model: ModelFile, weights: str) -> Parts:
-    """The network and both decoders, each as graph and weights, for any grid of patches.
+    """The network and both readouts, each as graph and weights, for any grid of patches.
 
     `weights` is "float", or integers for the instructions "vnni" or "avx2".
     """
@@ -50,8 +50,8 @@ def convert(model: ModelFile, weights: str) -> Parts:
     pixels, grid = {1: patch_px * rows, 2: patch_px * columns}, {2: rows, 3: columns}
     graphs = {
         "network": to_openvino(Logits(network), (view, rays), (pixels, grid)),
-        "soft": to_openvino(Decoder(model.spec, soft=True), (logits,), (grid,)),
-        "hard": to_openvino(Decoder(model.spec, soft=False), (logits,), (grid,)),
+        "soft": to_openvino(Readout(model.spec, soft=True), (logits,), (grid,)),
+        "hard": to_openvino(Readout(model.spec, soft=False), (logits,), (grid,)),
     }
     with tempfile.TemporaryDirectory() as folder:
         for name, graph in graphs.items():

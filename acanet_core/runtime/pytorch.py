@@ -11,15 +11,15 @@ from torch import Tensor
 
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.decoder import Decoder
+from acanet_core.network.readout import Readout
 from acanet_core.runtime.base import Inference, Session
 
 BATCH_PIXELS = 32 * 640 * 480  # Of the frames that are on the device at once
 
 
 class TorchSession(Session):
-    def __init__(self, network: ACANet, decoder: Decoder, plan: Plan) -> None:
-        self.network, self.decoder = network, decoder
+    def __init__(self, network: ACANet, readout: Readout, plan: Plan) -> None:
+        self.network, self.readout = network, readout
         self.shrink = plan.to_view.shrink
         self.size = (plan.pinhole.height, plan.pinhole.width)
         self.device, self.dtype = network.mean.device, network.mean.dtype
@@ -47,7 +47,7 @@ class TorchSession(Session):
         images = F.avg_pool2d(frames.permute(0, 3, 1, 2).float(), self.shrink)
         grid = self.grid.expand(len(frames), -1, -1, -1)
         views = F.grid_sample(images, grid, padding_mode="border", align_corners=False)
-        coarse = self.decoder(self.network(views.to(self.dtype), self.rays).logits)
+        coarse = self.readout(self.network(views.to(self.dtype), self.rays).logits)
         depth_m = F.interpolate(coarse[:, :1], self.size, mode="bilinear")[:, 0]
         view_rgb = views.permute(0, 2, 3, 1).round().byte()
         return depth_m.contiguous(), coarse.contiguous(), view_rgb.contiguous()
@@ -56,8 +56,8 @@ class TorchSession(Session):
 class TorchRuntime:
     def __init__(self, network: ACANet, soft: bool = True) -> None:
         self.network = network
-        self.decoder = Decoder(network.spec, soft)
+        self.readout = Readout(network.spec, soft)
         self.name = f"PyTorch fp32 on {network.mean.device.type}"
 
     def prepare(self, plan: Plan) -> Session:
-        return TorchSession(self.network, self.decoder, plan)
+        return TorchSession(self.network, self.readout, plan)

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from acanet_core.demo.scene import load_demo
 from acanet_core.errors import AcanetError
 from acanet_core.files import atomic_path
 from acanet_core.geometry.camera import Camera
-from acanet_core.geometry.sampling import sampling_map
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.decoder import Decoder
+from acanet_core.network.readout import Readout
 from acanet_core.optional import require
 
 TOLERANCE = 1e-3  # The largest relative difference from PyTorch
@@ -24,24 +23,30 @@ CURE = "install acanet_ros with its [export] extra"
 class DepthAndSigma(nn.Module):
     def __init__(self, network: ACANet, soft: bool, rays: Tensor) -> None:
         super().__init__()
-        self.network, self.decoder, self.rays = network, Decoder(network.spec, soft), rays
+        self.network, self.readout, self.rays = network, Readout(network.spec, soft), rays
 
     def forward(self, image: Tensor, rays: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        planes = self.decoder(self.network(image, self.rays if rays is None else rays).logits)
+        planes = self.readout(self.network(image, self.rays if rays is None else rays).logits)
         return planes[:, :1], planes[:, 1:]
 
 
-def export_onnx(path: Path, network: ACANet, view: Camera, soft: bool, fixed_lens: bool) -> float:
-    """Return the difference from PyTorch. With `fixed_lens`, `view`'s rays are not an input."""
+def export_onnx(
+    path: Path,
+    network: ACANet,
+    view: Camera,
+    soft: bool,
+    fixed_lens: bool,
+    sample: NDArray[np.uint8],
+) -> float:
+    """Return the difference from PyTorch on `sample`, an image of `view`'s size.
+
+    With `fixed_lens`, `view`'s rays are not an input.
+    """
     runtime = require("onnxruntime", "export", CURE)
     require("onnxscript", "export", CURE)
     runtime.disable_telemetry_events()
-    demo = load_demo()
-    picture = sampling_map(demo.camera, demo.camera.resized(view.width, view.height)).apply(
-        demo.rgb
-    )
     rays = torch.from_numpy(network.spec.view.rays(view))[None]
-    inputs = {"image": torch.from_numpy(picture).permute(2, 0, 1)[None].float().contiguous()}
+    inputs = {"image": torch.from_numpy(sample).permute(2, 0, 1)[None].float().contiguous()}
     if not fixed_lens:
         inputs["rays"] = rays.clone()
     module = DepthAndSigma(network, soft, rays).eval().requires_grad_(False)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from acanet_core import AcanetError, DepthEstimator
-from acanet_core.data.layouts import read_frames
+from acanet_core.datasets.layouts import read_frames
 from acanet_core.evaluation.evaluate import evaluate
-from pictures import relative_error
+from images import relative_error
 
 
 def test_the_demo_is_in_metres(result, demo):

@@ -10,7 +10,7 @@ pytest.importorskip("launch_ros")
 from ament_index_python.packages import get_packages_with_prefixes
 from sensor_msgs.msg import PointCloud2
 
-from pictures import relative_error
+from images import relative_error
 from probe import PATIENCE_S, array
 
 if "acanet_ros" not in get_packages_with_prefixes():

@@ -11,8 +11,8 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from acanet_ros.parts.transforms import LATCHED, Transforms
-from pictures import relative_error
+from acanet_ros.common.transforms import LATCHED, Transforms
+from images import relative_error
 from probe import PATIENCE_S, array, header, image, info
 from scans import OPTICAL_IN_BODY, scan_fields
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from acanet_core.data.layouts import read_frames
+from acanet_core.datasets.layouts import read_frames
 from acanet_core.network.acanet import ACANet
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network

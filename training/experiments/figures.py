@@ -10,7 +10,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from acanet_core.data.frames import NYU_FOCAL_PX
+from acanet_core.datasets.frames import NYU_FOCAL_PX
 from acanet_core.demo.scene import load_demo
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan

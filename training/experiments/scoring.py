@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
-from acanet_core.data.frames import Frame, StoredFrame
+from acanet_core.datasets.frames import Frame, StoredFrame
 from acanet_core.evaluation.evaluate import flips_averaged
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, Depth
 from acanet_core.files import atomic_path
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.decoder import Decoder
+from acanet_core.network.readout import Readout
 from acanet_core.network.spec import ModelSpec
 from acanet_core.runtime.base import upsample
 from acanet_core.runtime.pytorch import TorchSession
@@ -29,12 +29,12 @@ INFERENCES = ("soft", "soft, flips averaged", "hard", "hard, flips averaged")
 RESAMPLES = 2000
 
 
-class SoftAndHard(Decoder):
+class SoftAndHard(Readout):
     """Hard depth in place of sigma, so that one pass of the network serves both inferences."""
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
-        self.hard = Decoder(spec, soft=False)
+        self.hard = Readout(spec, soft=False)
 
     def forward(self, logits: Tensor) -> Tensor:
         return torch.cat([super().forward(logits)[:, :1], self.hard(logits)[:, :1]], 1)

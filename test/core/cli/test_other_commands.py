@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from acanet_core.demo.scene import CALIBRATION
-from acanet_core.images.files import read_depth
+from acanet_core.io.images import read_depth
 from acanet_core.outputs.depth_images import millimetres
-from benchmarks.recordings import write_tum
-from pictures import relative_error
+from images import relative_error
+from samples.recordings import write_tum
 
 
 def test_demo(acanet, result):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from acanet_core.demo.scene import CALIBRATION, PHOTO
-from acanet_core.images.files import read_depth
+from acanet_core.io.images import read_depth
+from acanet_core.io.ply import VERTEX
 from acanet_core.outputs.depth_images import millimetres
-from acanet_core.outputs.ply import VERTEX
-from benchmarks.recordings import Bag
-from pictures import png_that_claims, relative_error
+from images import png_that_claims, relative_error
+from samples.recordings import Bag
 
 TO_OUT = ("--out", "out", "--camera", CALIBRATION)
 

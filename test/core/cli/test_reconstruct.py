@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.recordings import Bag, write_tum
+from samples.recordings import Bag, write_tum
 from scans import OPTICAL_IN_BODY, scan_fields
 
 o3d = pytest.importorskip("open3d", exc_type=ImportError)

@@ -6,8 +6,8 @@ from acanet_core import AcanetError, Camera
 from acanet_core.errors import UncalibratedError
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera_choice import CameraChoice
-from acanet_core.settings import Lens
-from benchmarks.recordings import calibration_text
+from acanet_core.settings import IntrinsicsOptions
+from samples.recordings import calibration_text
 
 CAMERA = Camera(640, 480, 500.0, 510.0, 319.5, 239.5, (-0.1, 1e-05, 0.0, 0.0, 0.0))
 K, P = (500, 0, 319.5, 0, 510, 239.5, 0, 0, 1), (450, 0, 321, 0, 0, 460, 241, 0, 0, 0, 1, 0)
@@ -16,7 +16,7 @@ TEXT = calibration_text(CAMERA)
 
 
 def choose(calibration, size=(640, 480), topic="/image_raw", **lens):
-    return CameraChoice(Lens(**lens)).camera(*size, calibration, topic)
+    return CameraChoice(IntrinsicsOptions(**lens)).camera(*size, calibration, topic)
 
 
 @pytest.mark.parametrize(

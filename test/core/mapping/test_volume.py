@@ -4,7 +4,7 @@ import pytest
 from acanet_core import AcanetError
 from acanet_core.geometry.poses import pose_matrix
 from acanet_core.settings import Fusion
-from pictures import CAMERA
+from images import CAMERA
 
 o3d = pytest.importorskip("open3d", exc_type=ImportError)
 

@@ -3,16 +3,16 @@ import math
 import pytest
 import torch
 
-from acanet_core.network.decoder import Decoder
-from acanet_core.network.losses import (
+from acanet_core.network.ordinal import encode, hard_inference, log_sigma, soft_inference
+from acanet_core.network.readout import Readout
+from acanet_core.network.spec import Architecture, Bins, ModelSpec
+from training.losses import (
     attention_loss,
     cross_entropy_loss,
     gradient_loss,
     ordinal_loss,
     scale_invariant_loss,
 )
-from acanet_core.network.ordinal import encode, hard_inference, log_sigma, soft_inference
-from acanet_core.network.spec import Architecture, Bins, ModelSpec
 
 OCTAVES = Bins(1, 16, 4, fractional=False)  # Edges at 1, 2, 4, 8 and 16 m
 
@@ -38,8 +38,8 @@ def test_soft_inference_lies_between_the_centres_of_two_bins():
 def test_soft_and_hard_inference_from_classes():
     spec = ModelSpec(Architecture(head="cross_entropy"), OCTAVES)
     logits = pixel(0.0, 0.75, 0.0, 0.25).log()  # On the centres 3 and 12
-    assert Decoder(spec, soft=True)(logits)[0, 0].item() == pytest.approx(3**0.75 * 12**0.25)
-    assert Decoder(spec, soft=False)(logits)[0, 0].item() == pytest.approx(3)
+    assert Readout(spec, soft=True)(logits)[0, 0].item() == pytest.approx(3**0.75 * 12**0.25)
+    assert Readout(spec, soft=False)(logits)[0, 0].item() == pytest.approx(3)
     assert cross_entropy_loss(logits, pixel(9.0), OCTAVES).item() == pytest.approx(math.log(4))
 
 

@@ -6,7 +6,7 @@ from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import metres, millimetres, sigma
 from acanet_core.outputs.preview import preview_bgr
 from acanet_core.outputs.writing import write_preview
-from pictures import CAMERA, result_of, texture
+from images import CAMERA, result_of, texture
 
 X, Y = CAMERA.slopes()
 

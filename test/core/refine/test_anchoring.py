@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from acanet_core import AcanetError
-from acanet_core.inputs.scan import scan_points
+from acanet_core.io.scan import scan_points
 from acanet_core.limits import MAX_ANCHORS
 from acanet_core.refine.anchoring import anchor
-from benchmarks.simulated_anchors import all_wrong, planar_scan, scattered
-from pictures import relative_error, result_of
+from images import relative_error, result_of
+from samples.simulated_anchors import all_wrong, planar_scan, scattered
 
 RNG = np.random.default_rng
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from acanet_core import DepthStream
-from acanet_core.data.tum import read_tum
-from acanet_core.refine.tracking import Glimpse, log_scale_change
-from pictures import result_of, texture
+from acanet_core.datasets.tum import read_tum
+from acanet_core.refine.tracking import Thumbnail, log_scale_change
+from images import result_of, texture
 
 
 def wall(depth_m, zoom=1.0, shift_px=0.0, seed=0):
@@ -15,7 +15,7 @@ def wall(depth_m, zoom=1.0, shift_px=0.0, seed=0):
         [[0, 0, shift_px], [0, 0, 0]]
     )
     rgb = cv2.warpAffine(texture(seed=seed), warp, (320, 240), borderMode=cv2.BORDER_REFLECT)
-    return Glimpse.of(result_of(depth_m, rgb=rgb))
+    return Thumbnail.of(result_of(depth_m, rgb=rgb))
 
 
 def test_flicker_is_measured_while_the_camera_slides():

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from acanet_core import AcanetError, DepthEstimator
-from acanet_core.runtime.cuda import disagreement
+from acanet_core.cuda_check import disagreement
 from acanet_core.runtime.pytorch import TorchRuntime
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
-from pictures import relative_error
+from images import relative_error
 
 needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has CUDA")
 

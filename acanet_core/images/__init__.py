@@ -1,1 +1,0 @@
-"""Pictures from camera buffers and files."""

@@ -1,1 +1,0 @@
-"""Pictures from photographs, folders, videos, webcams and bags."""

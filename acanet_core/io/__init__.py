@@ -1,0 +1,1 @@
+"""Images, videos, bags, trajectories and meshes, as files and messages."""

@@ -1,0 +1,1 @@
+"""The depth node, and the parts that only it uses."""

@@ -1,0 +1,127 @@
+"""The depth node: a managed node whose states hold the model and the camera's subscriptions."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from acanet_core.errors import AcanetError
+from acanet_core.estimator import DepthEstimator
+from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
+from acanet_core.runtime.memory import release_memory
+from acanet_core.settings import IntrinsicsOptions
+from acanet_core.settings.rules import Settings
+from acanet_ros.common.parameters import Parameters
+from acanet_ros.common.timers import wall_timer
+from acanet_ros.depth.outputs import Outputs
+from acanet_ros.depth.pipeline import Pipeline
+from acanet_ros.settings import DEPTH_FIXED, DEPTH_LIVE, Connections
+
+log = logging.getLogger(__name__)
+
+
+class DepthNode(LifecycleNode):
+    def __init__(self) -> None:
+        super().__init__("acanet")
+        self.settings = Parameters(self, DEPTH_FIXED, DEPTH_LIVE, _check)
+        self.settings.locked = False
+        self.outputs = Outputs(self)
+        self.estimator: DepthEstimator | None = None
+        self.pipeline: Pipeline | None = None
+        self.failure = ""
+        self.diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        wall_timer(self, 1.0, self._report)
+        self._refuse_impossible_transitions()
+
+    def start(self) -> None:
+        if self.settings[Connections].autostart:
+            for trigger in self.trigger_configure, self.trigger_activate:
+                if trigger() != TransitionCallbackReturn.SUCCESS:
+                    raise AcanetError(self.failure)
+
+    def finish(self) -> None:
+        self._deactivate()
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt(self._configure)
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt(self._activate)
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt(self._deactivate)
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt(self._clean_up)
+
+    on_shutdown = on_cleanup
+
+    def _attempt(self, step: Callable[[], None]) -> TransitionCallbackReturn:
+        # rclpy would swallow the exception without a word.
+        try:
+            step()
+        except Exception as error:
+            self.failure = str(error)
+            if self.executor or not isinstance(error, AcanetError):  # Or else `start` says it.
+                log.error("%s", error, exc_info=not isinstance(error, AcanetError))
+            return TransitionCallbackReturn.FAILURE
+        self.failure = ""
+        return TransitionCallbackReturn.SUCCESS
+
+    def _configure(self) -> None:
+        _check(self.settings[IntrinsicsOptions])
+        estimator = DepthEstimator.from_settings(self.settings.values)
+        # One frame now, so that a model that cannot run fails here and not on the robot's way.
+        estimator(np.zeros((480, 640, 3), np.uint8), preview_camera(640, 480))
+        self.estimator, self.settings.locked = estimator, True
+
+    def _activate(self) -> None:
+        assert self.estimator
+        self.pipeline = Pipeline(self, self.settings, self.estimator, self.outputs)
+        log.info("active on %s, reading %s", self.estimator.backend, self.pipeline.image_topic)
+
+    def _deactivate(self) -> None:
+        if self.pipeline:
+            self.pipeline.close()
+            self.pipeline = None
+
+    def _clean_up(self) -> None:
+        self._deactivate()
+        self.estimator, self.settings.locked = None, False
+        release_memory()
+
+    def _report(self) -> None:
+        if self.pipeline:
+            self.pipeline.check_input()
+            status = self.pipeline.health.status()
+            status.hardware_id = self.pipeline.image_topic
+        elif self.failure:
+            status = DiagnosticStatus(level=DiagnosticStatus.ERROR, message=self.failure)
+        else:
+            status = DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
+        status.name = f"{self.get_fully_qualified_name().lstrip('/')}: depth"
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self.diagnostics.publish(report)
+
+    def _refuse_impossible_transitions(self) -> None:
+        """rclpy raises through the executor when asked, say, to configure an active node."""
+        service = next(each for each in self.services if each.srv_name.endswith("change_state"))
+        change_state = service.callback
+
+        def guarded(request: Any, response: Any) -> Any:
+            try:
+                return change_state(request, response)
+            except RuntimeError:
+                log.warning("refused transition %d, which this state lacks", request.transition.id)
+                return response
+
+        service.callback = guarded
+
+
+def _check(settings: Settings) -> None:
+    if isinstance(settings, IntrinsicsOptions):
+        CameraChoice(settings)

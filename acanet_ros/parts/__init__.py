@@ -1,1 +1,0 @@
-"""What the nodes are made of: inputs, outputs, parameters and diagnostics."""
