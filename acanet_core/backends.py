@@ -4,18 +4,30 @@ import logging
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from acanet_core.errors import AcanetError
 from acanet_core.runtime.base import Runtime
 from acanet_core.settings import Engine
 from acanet_core.weights.model_file import ModelFile
 
+if TYPE_CHECKING:
+    from acanet_core.network.acanet import ACANet
+
 log = logging.getLogger(__name__)
 
 NVIDIA_DEVICES = ("/dev/nvidiactl", "/dev/nvhost-gpu", "/dev/nvgpu")  # A card, and two Jetsons'
 
 
-def open_runtime(model: ModelFile, engine: Engine) -> Runtime:
+def open_runtime(model: "str | Path | ACANet", engine: Engine) -> Runtime:
+    if isinstance(model, str | Path):
+        return _open_file(ModelFile.open(model), engine)
+    from acanet_core.runtime.pytorch import TorchRuntime
+
+    return TorchRuntime(model, engine.decode == "soft")
+
+
+def _open_file(model: ModelFile, engine: Engine) -> Runtime:
     cuda = _use_cuda(engine.device)
     if not cuda and engine.backend == "auto":
         if find_spec("openvino"):

@@ -1,11 +1,9 @@
-"""A picture and its camera in, metric depth out."""
+"""An image and its camera in, metric depth out."""
 
-import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,11 +16,12 @@ from acanet_core.limits import check_image_size
 from acanet_core.refine.anchoring import anchor
 from acanet_core.reliability import saturation
 from acanet_core.result import DepthResult
-from acanet_core.runtime.base import Inference, Session
+from acanet_core.runtime.base import Inference
+from acanet_core.runtime.sessions import Sessions
 from acanet_core.settings import Engine, Filtering
-from acanet_core.weights.model_file import ModelFile
 
-CAMERAS_KEPT = 4
+if TYPE_CHECKING:
+    from acanet_core.network.acanet import ACANet
 
 
 class DepthEstimator:
@@ -30,30 +29,24 @@ class DepthEstimator:
 
     def __init__(
         self,
-        model: str | Path = Engine.model,
+        model: "str | Path | ACANet" = Engine.model,
         quality: str = Engine.quality,
         device: str = Engine.device,
         *,
         filtering: Filtering = Filtering(),
         **engine: Any,
     ) -> None:
-        """`engine` takes the other fields of `Engine`: backend, precision, threads and decode."""
-        self.engine = Engine(str(model), quality, device, **engine)
+        """`engine` takes the other fields of `Engine`: backend, precision, threads and decode.
+
+        A network that is in memory is not copied: it runs in plain PyTorch, where it is.
+        """
+        self.engine = Engine(
+            str(model) if isinstance(model, str | Path) else "", quality, device, **engine
+        )
         self.filtering = filtering
-        file = ModelFile.open(self.engine.model)
-        self.spec = spec = file.spec
-        runtime = open_runtime(file, self.engine)
-        self.backend: str = runtime.name
-        tokens = getattr(spec.view.tokens, quality)
-
-        # A closure, not a method: a cache that held `self` would keep the model alive.
-        @lru_cache(CAMERAS_KEPT)
-        def prepare(camera: Camera) -> tuple[Plan, Session]:
-            plan = Plan.build(camera, spec.view, tokens)
-            return plan, runtime.prepare(plan)
-
-        self._prepare = prepare
-        self._lock = threading.Lock()
+        runtime = open_runtime(model, self.engine)
+        self.spec, self.backend = runtime.spec, runtime.name
+        self._sessions = Sessions(runtime, getattr(self.spec.view.tokens, quality))
 
     @classmethod
     def from_settings(cls, values: Mapping[str, Any]) -> "DepthEstimator":
@@ -61,28 +54,38 @@ class DepthEstimator:
         return cls(**asdict(Engine.pick(values)), filtering=Filtering.pick(values))
 
     def __call__(
-        self, rgb: NDArray[np.uint8], camera: Camera, anchors: ArrayLike | None = None
+        self,
+        rgb: NDArray[np.uint8],
+        camera: Camera,
+        anchors: ArrayLike | None = None,
+        *,
+        rotation: int = 0,
     ) -> DepthResult:
-        """`rgb` is (H, W, 3) uint8. `anchors` is (N, 3) measured points in the optical frame."""
+        """`rgb` is (H, W, 3) uint8. `anchors` is (N, 3) measured points in the optical frame.
+
+        `rotation` is the degrees clockwise that make the image upright. The result is not turned.
+        """
         rgb = _own_copy(rgb)
-        camera = camera.for_image(rgb.shape[1], rgb.shape[0])
-        with self._lock:
-            plan, infer = self._prepare(camera)
-            inference = infer(rgb)
+        plan = self.plan(camera.for_image(rgb.shape[1], rgb.shape[0]), rotation)
+        inference = self._sessions.infer(rgb, plan)
         result = self._result(rgb, plan, inference)
         return result if anchors is None else anchor(result, anchors)
 
-    def batch(self, pictures: Iterable[NDArray[np.uint8]], camera: Camera) -> list[DepthResult]:
-        """A result for each of several pictures of one size, which a GPU takes together."""
+    def batch(
+        self, pictures: Iterable[NDArray[np.uint8]], camera: Camera, *, rotation: int = 0
+    ) -> list[DepthResult]:
+        """A result for each of several images of one size, which a GPU takes together."""
         if not (copies := [_own_copy(rgb) for rgb in pictures]):
             return []
         if len(sizes := {f"{rgb.shape[1]}x{rgb.shape[0]}" for rgb in copies}) > 1:
-            raise AcanetError(f"a batch has one size of picture, not {', '.join(sorted(sizes))}")
-        camera = camera.for_image(copies[0].shape[1], copies[0].shape[0])
-        with self._lock:
-            plan, infer = self._prepare(camera)
-            inferences = infer.batch(copies)
+            raise AcanetError(f"a batch has one size of image, not {', '.join(sorted(sizes))}")
+        plan = self.plan(camera.for_image(copies[0].shape[1], copies[0].shape[0]), rotation)
+        inferences = self._sessions.infer_batch(copies, plan)
         return [self._result(rgb, plan, each) for rgb, each in zip(copies, inferences, strict=True)]
+
+    def plan(self, camera: Camera, rotation: int = 0) -> Plan:
+        """How this camera's images are rectified, turned upright and resized for the network."""
+        return self._sessions.plan(camera, rotation)
 
     def _result(self, rgb: NDArray[np.uint8], plan: Plan, inference: Inference) -> DepthResult:
         depth_m, coarse, view = inference
@@ -93,10 +96,10 @@ class DepthEstimator:
 
 
 def _own_copy(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The result reads the picture later, by when the caller may have reused its buffer."""
+    """The result reads the image later, by when the caller may have reused its buffer."""
     if not isinstance(rgb, np.ndarray):
-        raise AcanetError(f"the picture must be an (H, W, 3) uint8 array, not {type(rgb).__name__}")
+        raise AcanetError(f"the image must be an (H, W, 3) uint8 array, not {type(rgb).__name__}")
     if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
-        raise AcanetError(f"the picture must be (H, W, 3) uint8 RGB, not {rgb.shape} {rgb.dtype}")
+        raise AcanetError(f"the image must be (H, W, 3) uint8 RGB, not {rgb.shape} {rgb.dtype}")
     check_image_size(rgb.shape[1], rgb.shape[0])
     return rgb.copy(order="C")

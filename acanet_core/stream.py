@@ -41,9 +41,11 @@ class DepthStream:
         camera: Camera,
         stamp_s: float | None = None,
         anchors: ArrayLike | None = None,
+        *,
+        rotation: int = 0,
     ) -> DepthResult:
         """Without `stamp_s`, the frames are taken to be consecutive, at 30 Hz."""
-        plain = self.estimator(rgb, camera)
+        plain = self.estimator(rgb, camera, rotation=rotation)
         self._advance(None if plain.blank else Thumbnail.of(plain), stamp_s)
         if anchors is not None and (anchored := anchor(plain, anchors)).anchors_used:
             log_scale = float(np.log(anchored.coarse[0] / plain.coarse[0]).mean())

@@ -1,12 +1,13 @@
 """All the geometry that one camera needs, worked out once and applied by every back end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.rotation import quarter_turns, turned
 from acanet_core.geometry.sampling import SamplingMap, pinhole_of, sampling_map
 from acanet_core.geometry.view import ViewConvention
 
@@ -15,15 +16,20 @@ from acanet_core.geometry.view import ViewConvention
 class Plan:
     source: Camera
     pinhole: Camera  # The source without distortion: the camera of every output
-    view: Camera  # The pinhole at the network's size
+    view: Camera  # The pinhole, upright and at the network's size
     to_view: SamplingMap
     rays: NDArray[np.float32]
+    turns: int  # Clockwise quarter turns from the pinhole to the view
 
     @classmethod
-    def build(cls, source: Camera, convention: ViewConvention, tokens: int) -> "Plan":
-        pinhole = pinhole_of(source)
-        view = convention.view(pinhole, tokens)
-        return cls(source, pinhole, view, sampling_map(source, view), convention.rays(view))
+    def build(
+        cls, source: Camera, convention: ViewConvention, tokens: int, rotation_deg: int = 0
+    ) -> "Plan":
+        pinhole, turns = pinhole_of(source), quarter_turns(rotation_deg)
+        view = convention.view(turned(pinhole, turns), tokens)
+        unturned = sampling_map(source, turned(view, -turns))
+        to_view = replace(unturned, xy=np.rot90(unturned.xy, -turns).copy())
+        return cls(source, pinhole, view, to_view, convention.rays(view), turns)
 
     @cached_property
     def to_pinhole(self) -> SamplingMap:

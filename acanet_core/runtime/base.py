@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan
+from acanet_core.network.spec import ModelSpec
 
 
 class Inference(NamedTuple):
-    """Arrays that belong to the caller: a back end never writes to them again."""
+    """Arrays that belong to the caller, each the same way up as the camera's image."""
 
     depth_m: NDArray[np.float32]  # (H, W), in the plan's pinhole
     coarse: NDArray[np.float32]  # (2, h, w): depth and sigma at the network's resolution
-    view: NDArray[np.uint8]  # The picture in the plan's view
+    view: NDArray[np.uint8]  # The image as the network saw it
 
 
 class Session(Protocol):
@@ -30,6 +31,7 @@ class Session(Protocol):
 
 class Runtime(Protocol):
     name: str
+    spec: ModelSpec
 
     def prepare(self, plan: Plan) -> Session:
         """Do the work that depends on the camera alone, and return the work for each frame."""

@@ -50,7 +50,7 @@ class GraphRuntime:
 
     def __init__(self, plain: TorchRuntime) -> None:
         self.network = copy.deepcopy(plain.network).half()
-        self.readout = plain.readout
+        self.readout, self.spec = plain.readout, plain.spec
 
     def prepare(self, plan: Plan) -> Session:
         return GraphSession(self.network, self.readout, plan)

@@ -36,13 +36,14 @@ class OpenVinoSession(Session):
     def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
         self.view[:], self.rays[:] = self.plan.to_view.apply(rgb), self.plan.rays
         self.network.infer(share_outputs=True)
-        coarse = self.readout.infer()[0][0]
-        return Inference(upsample(coarse[0], self.plan.pinhole), coarse, self.view.copy())
+        coarse = np.rot90(self.readout.infer()[0][0], self.plan.turns, (1, 2)).copy()
+        view = np.rot90(self.view, self.plan.turns).copy()
+        return Inference(upsample(coarse[0], self.plan.pinhole), coarse, view)
 
 
 class OpenVinoRuntime:
     def __init__(self, model: ModelFile, engine: Engine) -> None:
-        self.model, self.engine = model, engine
+        self.model, self.engine, self.spec = model, engine, model.spec
         self.core = ov.Core()
         self.flags = _processor_flags()
         bf16 = "BF16" in self.core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")

@@ -20,7 +20,7 @@ BATCH_PIXELS = 32 * 640 * 480  # Of the frames that are on the device at once
 class TorchSession(Session):
     def __init__(self, network: ACANet, readout: Readout, plan: Plan) -> None:
         self.network, self.readout = network, readout
-        self.shrink = plan.to_view.shrink
+        self.shrink, self.turns = plan.to_view.shrink, plan.turns
         self.size = (plan.pinhole.height, plan.pinhole.width)
         self.device, self.dtype = network.mean.device, network.mean.dtype
         shrunken = np.array([plan.source.width, plan.source.height]) // self.shrink
@@ -48,6 +48,7 @@ class TorchSession(Session):
         grid = self.grid.expand(len(frames), -1, -1, -1)
         views = F.grid_sample(images, grid, padding_mode="border", align_corners=False)
         coarse = self.readout(self.network(views.to(self.dtype), self.rays).logits)
+        coarse, views = (each.rot90(self.turns, (2, 3)) for each in (coarse, views))
         depth_m = F.interpolate(coarse[:, :1], self.size, mode="bilinear")[:, 0]
         view_rgb = views.permute(0, 2, 3, 1).round().byte()
         return depth_m.contiguous(), coarse.contiguous(), view_rgb.contiguous()
@@ -55,7 +56,7 @@ class TorchSession(Session):
 
 class TorchRuntime:
     def __init__(self, network: ACANet, soft: bool = True) -> None:
-        self.network = network
+        self.network, self.spec = network, network.spec
         self.readout = Readout(network.spec, soft)
         self.name = f"PyTorch fp32 on {network.mean.device.type}"
 

@@ -49,6 +49,15 @@ class IntrinsicsOptions(Settings):
 
 
 @dataclass(frozen=True)
+class Mount(Settings):
+    rotation: str = setting(
+        "auto",
+        "Degrees clockwise that make the image upright; auto follows TF's up direction, if any",
+        choices=("auto", "0", "90", "180", "270"),
+    )
+
+
+@dataclass(frozen=True)
 class Filtering(Settings):
     min_depth: float = setting(
         0.0, "Metres; anything nearer is marked too near, as at the model's limit", limits=(0, 100)

@@ -8,6 +8,7 @@ import torch
 
 from acanet_core import AcanetError, DepthEstimator
 from acanet_core.cuda_check import disagreement
+from acanet_core.geometry.rotation import turned
 from acanet_core.runtime.pytorch import TorchRuntime
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
@@ -87,3 +88,21 @@ DepthEstimator(quality="fast", device="cpu")(load_demo().rgb, load_demo().camera
 print([n for n in ("torch", "timm", "rclpy", "open3d", "openvino_telemetry") if sys.modules.get(n)])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("rotation", [90, 180, 270])
+def test_a_turned_camera_gives_the_upright_depth_in_its_own_pixels(
+    plain, estimator, demo, rotation
+):
+    turns = rotation // 90
+    rgb, camera = np.rot90(demo.rgb, turns), turned(demo.camera, -turns)
+    for each in plain, estimator:
+        upright, result = each(demo.rgb, demo.camera), each(rgb, camera, rotation=rotation)
+        assert result.camera == camera and (result.rgb == rgb).all()
+        assert relative_error(result.depth, np.rot90(upright.depth, turns)) < 0.02
+        assert np.abs(1.0 * result.view_rgb - np.rot90(upright.view_rgb, turns)).mean() < 3
+
+
+def test_a_network_in_memory_gives_what_its_file_gives(plain, demo):
+    in_memory = DepthEstimator(load_network(ModelFile.open("default"))[0], "fast")
+    assert (in_memory(demo.rgb, demo.camera).depth == plain(demo.rgb, demo.camera).depth).all()
