@@ -18,6 +18,9 @@ from acanet_core.settings import (
     Output,
 )
 
+# Commands are imported by name, and only when run: the core does not depend on the training code.
+_ELSEWHERE = {"train": "acanet_training.command"}
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="acanet", description=__doc__)
@@ -48,7 +51,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--flip", action="store_true", help="Average in the mirrored picture")
     evaluate.add_argument("--json", action="store_true", help="Print JSON, not a table")
+    evaluate.add_argument(
+        "--predictions", type=Path, metavar="DIR", help="Score the depth in DIR, not the model's"
+    )
     add_settings(evaluate, DatasetOptions, Engine)
+
+    train = command("train", "Train or fine-tune a model")
+    train.add_argument("recipe", metavar="RECIPE", help="A bundled recipe's name, or a YAML file")
+    train.add_argument("--data", type=Path, metavar="PATH", required=True, help="The data set")
+    train.add_argument("--out", type=Path, metavar="DIR", required=True, help="The run's folder")
+    train.add_argument(
+        "overrides", nargs="*", default=[], metavar="NAME=VALUE", help="Changes to the recipe"
+    )
 
     reconstruct = command("reconstruct", "A fused mesh from posed frames")
     reconstruct.add_argument("input", type=Path, help="A TUM RGB-D folder, or a bag with /tf")
@@ -82,12 +96,24 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def parse(argv: Sequence[str] | None = None) -> argparse.Namespace:
+    parser = build_parser()
+    arguments, left_over = parser.parse_known_args(argv)
+    # Before Python 3.12, argparse closes an optional list of positionals at the first option.
+    if arguments.command == "train" and not any(word.startswith("-") for word in left_over):
+        arguments.overrides = [*arguments.overrides, *left_over]
+    elif left_over:
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+    return arguments
+
+
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = build_parser().parse_args(argv)
+    arguments = parse(argv)
+    module = _ELSEWHERE.get(arguments.command, f"acanet_core.cli.{arguments.command}")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("acanet_core").setLevel(logging.INFO)
     try:
-        import_module(f"acanet_core.cli.{arguments.command}").run(arguments)
+        import_module(module).run(arguments)
     except (AcanetError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
