@@ -6,6 +6,10 @@ from setuptools import find_packages, setup
 SHARE = "share/acanet_ros"
 X86_LINUX = "sys_platform == 'linux' and platform_machine == 'x86_64'"
 NODES = [f"{name}_node" for name in ("depth", "player", "map")]
+# `colcon build --symlink-install` runs a link to this file, in a folder without the others.
+SOURCE = Path(__file__).resolve().parent
+# The folder training/ is installed as acanet_training, so that it shadows no one else's `training`.
+TRAINING = ["acanet_training", *(f"acanet_training.{each}" for each in find_packages("training"))]
 
 
 def ros_wheels(rclpy: str, messages: str) -> list[str]:
@@ -23,12 +27,14 @@ setup(
     license="MIT",
     # 3.10 only because a node runs in its ROS distribution's own Python, and Humble has that one.
     python_requires=">=3.10",
-    packages=find_packages(include=["acanet_core*", "acanet_ros*"]),
+    packages=[*find_packages(include=["acanet_core*", "acanet_ros*"]), *TRAINING],
+    package_dir={"acanet_training": "training"},
     package_data={
         "acanet_core": ["py.typed"],
         "acanet_core.demo": ["motorcycle*", "CREDIT.md"],
         "acanet_core.weights": ["*.safetensors"],
         "acanet_ros": ["fastdds.xml"],
+        "acanet_training": ["recipes/*.yaml"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/acanet_ros"]),
@@ -36,7 +42,7 @@ setup(
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
         (f"{SHARE}/config", glob("config/*.*")),
     ],
-    install_requires=Path("requirements.txt").read_text().splitlines(),
+    install_requires=(SOURCE / "requirements.txt").read_text().splitlines(),
     extras_require={
         "jazzy": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
