@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -40,13 +40,23 @@ class Frame:
         return Frame(sampling_map(self.camera, pinhole).apply(self.rgb), depth_m, pinhole)
 
 
+class Pinhole(NamedTuple):
+    """Intrinsics in the pixels of a colour image whose size is not known until it is read."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
 @dataclass(frozen=True)
 class StoredFrame:
     """A frame on disk, in any layout. It pickles, so that worker processes can load it."""
 
     name: str
     read: Callable[[], tuple[NDArray[np.uint8], NDArray[Any]]]  # Colour, and depth in metres
-    camera: Camera | float  # Or only the focal length, of a centred pinhole
+    camera: Camera | Pinhole | float  # The last is the focal length of a centred pinhole.
+    place: str = ""  # Frames of one place are near copies; empty where the layout does not say
 
     def load(self) -> Frame:
         rgb, raw_m = self.read()
@@ -55,6 +65,8 @@ class StoredFrame:
         full_m = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         if isinstance(self.camera, Camera):
             camera = self.camera.for_image(width, height)
+        elif isinstance(self.camera, Pinhole):
+            camera = Camera(width, height, *self.camera)
         else:
             camera = Camera.centred(width, height, self.camera)
         return Frame(np.ascontiguousarray(rgb), np.asarray(full_m), camera).rectified()
@@ -73,5 +85,5 @@ class Pair:
         depth_m = read_depth(self.depth, self.bits) / np.float32(self.units_per_m)
         return read_photo(self.rgb).rgb, depth_m
 
-    def frame(self, camera: Camera | float) -> StoredFrame:
-        return StoredFrame(str(self.depth), self, camera)
+    def frame(self, camera: Camera | Pinhole | float, place: str = "") -> StoredFrame:
+        return StoredFrame(str(self.depth), self, camera, place)

@@ -3,19 +3,27 @@
 from functools import partial
 from pathlib import Path
 
-from acanet_core.datasets.frames import NYU_FOCAL_PX, Pair, StoredFrame
+from acanet_core.datasets.frames import NYU_FOCAL_PX, Pair, Pinhole, StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.io.rows import locate, read_rows
 
+LIST_COLUMNS = (
+    "rgb_path depth_path focal_px",
+    "rgb_path depth_path fx fy cx cy",
+    "rgb_path depth_path fx fy cx cy place",
+)
+
 
 def read_list(path: Path, units_per_m: float = 0) -> list[StoredFrame]:
-    """BTS's convention, with depth in millimetres."""
+    """BTS's convention, or the same with full intrinsics and a place. Depth is in millimetres."""
 
-    def frame(rgb: str, depth: str, focal_px: str) -> StoredFrame:
+    def frame(rgb: str, depth: str, *rest: str) -> StoredFrame:
         pair = Pair(locate(rgb, path), locate(depth, path), units_per_m or 1000)
-        return pair.frame(float(focal_px))
+        if len(rest) == 1:
+            return pair.frame(float(rest[0]))
+        return pair.frame(Pinhole(*map(float, rest[:4])), *rest[4:])
 
-    return read_rows(path, "rgb_path depth_path focal_px", frame)
+    return read_rows(path, LIST_COLUMNS, frame)
 
 
 def read_paired_lists(rgb_list: Path, units_per_m: float = 0) -> list[StoredFrame]:

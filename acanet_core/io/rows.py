@@ -1,6 +1,6 @@
 """Text files with one record a line, and the files that they name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,9 +13,10 @@ ROOTS = (".", "..", "sync", "official_splits/test")
 
 
 def read_rows(
-    path: Path, columns: str, parse: Callable[..., T], separator: str | None = None
+    path: Path, columns: str | Sequence[str], parse: Callable[..., T], separator: str | None = None
 ) -> list[T]:
-    """`parse` the words of each line, which must be as many as `columns` names."""
+    """`parse` the words of each line, which must be as many as `columns` names, or one of them."""
+    layouts = [columns] if isinstance(columns, str) else columns
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except (OSError, UnicodeError) as error:
@@ -26,8 +27,8 @@ def read_rows(
             continue
         words = [word.strip(' "') for word in content.split(separator)]
         try:
-            if len(words) != len(columns.split(separator)):
-                raise ValueError(f"expected '{columns}', found {line!r}")
+            if all(len(words) != len(each.split(separator)) for each in layouts):
+                raise ValueError(f"expected {' or '.join(map(repr, layouts))}, found {line!r}")
             rows.append(parse(*words))
         except ValueError as error:
             raise AcanetError(f"{path}:{number}: {error}") from None

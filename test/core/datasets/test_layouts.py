@@ -150,6 +150,16 @@ def test_a_wrong_scale_is_an_error_until_the_right_one_is_given(tmp_path):
     )
 
 
+def test_a_list_with_full_intrinsics_and_places(tmp_path):
+    write_pair(tmp_path, "0.png", "0d.png", 0, 170)  # A table top, at about 0.3 m
+    (tmp_path / "list.txt").write_text(
+        "0.png 0d.png 610 615 298.5 247.5 shelf\n0.png 0d.png 610 615 298.5 247.5\n"
+    )
+    frames = pickle.loads(pickle.dumps(read_frames(tmp_path / "list.txt")))
+    assert [each.place for each in frames] == ["shelf", ""]
+    assert {each.load().camera for each in frames} == {Camera(640, 480, 610, 615, 298.5, 247.5)}
+
+
 def test_a_list_as_people_save_it(tmp_path):
     plain(tmp_path, "test", 1)
     messy = f"# frames\r\n\r\n/1.png\t/1d.png  {NYU_FOCAL_PX}  # the first\r\n"
