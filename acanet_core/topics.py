@@ -1,8 +1,12 @@
 """ROS's conventions for the names of a camera's topics and frames."""
 
+import re
 from pathlib import PurePosixPath
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
+# A link, the parent of an RGB-D driver's optical frame, or Gazebo's MODEL/LINK/SENSOR
+_BODY_FRAME = re.compile(r"_(link|footprint|(rgb|color|depth)_frame)$|[_/:](link|footprint)(/|::)")
 
 
 def camera_info_topic(image_topic: str) -> str:
@@ -16,4 +20,4 @@ def is_rectified(image_topic: str) -> bool:
 
 def is_body_frame(frame_id: str) -> bool:
     """Whether the name suggests x forward and z up (REP 103), where an image needs optical axes."""
-    return frame_id.endswith(("_link", "_footprint")) and "optical" not in frame_id
+    return bool(_BODY_FRAME.search(frame_id)) and "optical" not in frame_id.lower()
