@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from acanet_core.datasets.frames import Frame
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.sampling import NO_MAP, SamplingMap, sampling_map, source_pixels
-from training.photometry import photograph
-from training.recipe import Augmentation
+
+from .photometry import photograph
+from .recipe import Augmentation
 
 MARCH_STEPS = 24
 

@@ -12,9 +12,10 @@ from torch.utils.data import Dataset
 from acanet_core.datasets.frames import Frame, StoredFrame
 from acanet_core.datasets.layouts import read_frames
 from acanet_core.errors import AcanetError
-from training import ranks
-from training.augment import augment
-from training.recipe import Recipe
+
+from . import ranks
+from .augment import augment
+from .recipe import Recipe
 
 
 class Batch(NamedTuple):

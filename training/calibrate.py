@@ -19,9 +19,10 @@ from acanet_core.errors import AcanetError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.metrics import NINETY_PERCENT
 from acanet_core.weights.model_file import ModelFile, write_model
-from training.augment import augment
-from training.recipe import Augmentation, Data
-from training.splits import read_splits
+
+from .augment import augment
+from .recipe import Augmentation, Data
+from .splits import read_splits
 
 FACTORS = np.geomspace(0.1, 20, 1000)
 

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from acanet_core.network.acanet import ACANet
-from training.recipe import Schedule
+
+from .recipe import Schedule
 
 
 def build_optimiser(network: ACANet, schedule: Schedule) -> torch.optim.Optimizer:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from training.recipe import Augmentation
+from .recipe import Augmentation
 
 MAX_SMEAR_PX = 2.5  # To each side, in pixels of the network's view
 MAX_NOISE = 0.03

@@ -22,7 +22,7 @@ class Data:
     """Validation is on the folder's val.txt, or else on the last `held_out` of the frames.
 
     Depth within `border_px` of the edge is ignored. `workers` are processes that load frames.
-    `taught` is a list from training.teach, which gives `taught_share` of the samples.
+    `taught` is a list from .teach, which gives `taught_share` of the samples.
     """
 
     held_out: float = 0.05

@@ -17,9 +17,10 @@ from safetensors.torch import load_file, save_file
 from acanet_core.datasets.frames import StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.files import atomic_path
-from training import ranks
-from training.recipe import Recipe, read_recipe
-from training.trainer import Trainer
+
+from . import ranks
+from .recipe import Recipe, read_recipe
+from .trainer import Trainer
 
 CHECKPOINT_METADATA = {"format": "acanet-checkpoint", "format_version": "1"}
 

@@ -8,7 +8,8 @@ from tqdm import tqdm
 from acanet_core.datasets.frames import StoredFrame
 from acanet_core.datasets.layouts import read_frames
 from acanet_core.errors import AcanetError
-from training.recipe import Data
+
+from .recipe import Data
 
 VALIDATION_LIST = "val.txt"
 MOST_VALIDATED = 200

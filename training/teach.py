@@ -28,10 +28,11 @@ from acanet_core.io.output_folder import DEPTH
 from acanet_core.io.sources import open_source
 from acanet_core.outputs.writing import write_png
 from acanet_core.weights.model_file import ModelFile
-from training.augment import random_rotation
-from training.recipe import Augmentation, Data
-from training.splits import read_splits
-from training.teacher import BACKBONES, Teacher, trimmed
+
+from .augment import random_rotation
+from .recipe import Augmentation, Data
+from .splits import read_splits
+from .teacher import BACKBONES, Teacher, trimmed
 
 LIST = "train.txt"
 ENLARGED = 2  # The pictures that are written, against the teacher's own

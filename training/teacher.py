@@ -22,8 +22,9 @@ from acanet_core.network.int8 import measure_ranges, quantise
 from acanet_core.network.readout import Readout
 from acanet_core.network.spec import Architecture, Bins, ModelSpec
 from acanet_core.runtime.quiet_openvino import ov
-from training.losses import attention_loss, ordinal_loss, scale_invariant_loss
-from training.recipe import Loss
+
+from .losses import attention_loss, ordinal_loss, scale_invariant_loss
+from .recipe import Loss
 
 BACKBONES = {
     "small": ("vit_small_patch14_dinov2.lvd142m", (5, 8, 10, 11)),

@@ -14,13 +14,14 @@ from tqdm import tqdm
 from acanet_core.errors import AcanetError
 from acanet_core.network.int8 import measure_ranges
 from acanet_core.weights.networks import save_network
-from training import ranks
-from training.batches import Batches
-from training.recipe import Recipe, read_recipe
-from training.run_folder import RunFolder
-from training.splits import check_frames, read_splits
-from training.trainer import Trainer
-from training.validation import Validation
+
+from . import ranks
+from .batches import Batches
+from .recipe import Recipe, read_recipe
+from .run_folder import RunFolder
+from .splits import check_frames, read_splits
+from .trainer import Trainer
+from .validation import Validation
 
 CALIBRATION_BATCHES = 16
 

@@ -14,17 +14,18 @@ from acanet_core.network.acanet import ACANet, Prediction
 from acanet_core.network.readout import Readout
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
-from training import ranks
-from training.batches import Batch
-from training.losses import (
+
+from . import ranks
+from .batches import Batch
+from .losses import (
     attention_loss,
     cross_entropy_loss,
     gradient_loss,
     ordinal_loss,
     scale_invariant_loss,
 )
-from training.optimiser import build_optimiser
-from training.recipe import Recipe
+from .optimiser import build_optimiser
+from .recipe import Recipe
 
 
 def mixed_precision(device: torch.device) -> torch.dtype | None:

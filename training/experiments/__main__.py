@@ -12,13 +12,14 @@ from acanet_core.datasets.layouts import read_frames
 from acanet_core.network.acanet import ACANet
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
-from training import ranks
-from training.experiments import figures, tables
-from training.experiments.capacity import capacity
-from training.experiments.runs import RUNS, recipe_of
-from training.experiments.scoring import score
-from training.splits import read_splits
-from training.train import run_command, train
+
+from .. import ranks
+from ..splits import read_splits
+from ..train import run_command, train
+from . import figures, tables
+from .capacity import capacity
+from .runs import RUNS, recipe_of
+from .scoring import score
 
 
 def _load(model: Path, device: torch.device) -> ACANet:

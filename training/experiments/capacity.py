@@ -14,9 +14,10 @@ from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
 from acanet_core.runtime.pytorch import TorchRuntime
 from acanet_core.timing import median_ms
-from training.experiments.scoring import Scores
-from training.recipe import Recipe
-from training.validation import markdown_table
+
+from ..recipe import Recipe
+from ..validation import markdown_table
+from .scoring import Scores
 
 
 def peak_mb(work: Callable[[], object]) -> float:

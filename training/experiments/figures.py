@@ -15,8 +15,9 @@ from acanet_core.demo.scene import load_demo
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from training.experiments.scoring import Scores
-from training.validation import predictor
+
+from ..validation import predictor
+from .scoring import Scores
 
 QUERIES = {"motorcycle": (0.5, 0.55), "floor": (0.75, 0.92), "shelves": (0.85, 0.15)}  # x, y shares
 DEPTH_FIGURES = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from training.recipe import RECIPES, Recipe, read_recipe
+from ..recipe import RECIPES, Recipe, read_recipe
 
 # The backbone, and what is changed in its recipe
 RUNS: dict[str, tuple[str, list[str]]] = {

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from acanet_core.evaluation.metrics import NAMES, summarise
-from training.experiments.published import PAPER_RMSE, PUBLISHED, SOURCES
-from training.experiments.scoring import INFERENCES, Scores, difference
-from training.validation import markdown_table
+
+from ..validation import markdown_table
+from .published import PAPER_RMSE, PUBLISHED, SOURCES
+from .scoring import INFERENCES, Scores, difference
 
 SOI, HOI = ("full", "soft"), ("full", "hard")
 SCE, HCE = ("cross_entropy", "soft"), ("cross_entropy", "hard")
