@@ -6,4 +6,4 @@ class AcanetError(ValueError):
 
 
 class UncalibratedError(AcanetError):
-    """The camera's focal length is unknown, so its picture cannot give metres."""
+    """The camera's intrinsics are unknown or implausible, so its image cannot give metres."""

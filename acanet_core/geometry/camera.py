@@ -1,7 +1,7 @@
 """A camera's intrinsics and lens distortion."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from acanet_core.errors import AcanetError, UncalibratedError
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.calibration_files import read_calibration
+from acanet_core.geometry.distortion import canonical, turned_coefficients
+from acanet_core.geometry.plausibility import Pinhole, focal_length_fault, framing_fault
 from acanet_core.limits import check_image_size
 
-# The most coefficients that each of ROS's distortion models takes.
-DISTORTION_MODELS = {"plumb_bob": 8, "rational_polynomial": 14, "equidistant": 4}
 ASPECT_TOLERANCE = 0.01
-USB_CAM_SAMPLE = (438.783367, -0.361976)  # fx and k1 of the file that usb_cam gives any webcam
 
 
 @dataclass(frozen=True)
@@ -30,25 +29,19 @@ class Camera:
     cy: float
     distortion: tuple[float, ...] = ()
     distortion_model: str = "plumb_bob"
+    # The optical centre in the frame that the images name: a stereo pair shares its left one's.
+    offset_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    # Known to be cropped, turned or unevenly binned, so it need not look like a whole sensor.
+    reframed: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_image_size(self.width, self.height)
         numbers = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
         if not (all(map(math.isfinite, numbers)) and self.fx > 0 and self.fy > 0):
             raise AcanetError(f"a camera needs finite values and positive focal lengths: {self}")
-        # A fisheye with zero coefficients is still a fisheye; any other such lens is a pinhole.
-        fisheye = self.distortion_model == "equidistant" and len(self.distortion) > 0
-        kept = tuple(map(float, self.distortion)) if fisheye or any(self.distortion) else ()
-        object.__setattr__(self, "distortion", kept)
-        if not kept:
-            object.__setattr__(self, "distortion_model", "plumb_bob")
-        elif self.distortion_model not in DISTORTION_MODELS:
-            raise AcanetError(
-                f"distortion model {self.distortion_model!r} is not one of "
-                + ", ".join(DISTORTION_MODELS)
-            )
-        elif any(kept[DISTORTION_MODELS[self.distortion_model] :]):
-            raise AcanetError(f"{self.distortion_model} does not take {len(kept)} coefficients")
+        model, coefficients = canonical(self.distortion_model, self.distortion)
+        object.__setattr__(self, "distortion_model", model)
+        object.__setattr__(self, "distortion", coefficients)
 
     @classmethod
     def from_hfov(cls, width: int, height: int, hfov_deg: float) -> "Camera":
@@ -63,27 +56,58 @@ class Camera:
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> "Camera":
-        """Read a ROS calibration file."""
-        return cls.from_calibration(read_calibration(path))
+        """Read a calibration file of ROS, OpenCV, Kalibr, EuRoC or ORB-SLAM."""
+        given = read_calibration(path)
+        if not given.width:
+            raise AcanetError(f"{path} gives no image size; add image_width and image_height")
+        return cls.from_calibration(given)
 
     @classmethod
-    def from_calibration(cls, given: Calibration, rectified: bool = False) -> "Camera":
-        """The camera of the published image, after its region of interest and binning."""
-        fx, _, cx, _, fy, cy, *_ = given.k
-        if not (fx > 0 and fy > 0 and math.isfinite(fx + fy + cx + cy)):
-            raise UncalibratedError("the calibration's camera matrix K is zero or not a number")
-        if given.d and math.dist((fx, given.d[0]), USB_CAM_SAMPLE) < 1e-3:
-            raise UncalibratedError("the calibration is usb_cam's stock sample, not this camera's")
-        if rectified and given.p[0] > 0:
-            fx, _, cx, _, _, fy, cy, *_ = given.p
-        distortion = () if rectified else given.d
-        camera = cls(given.width, given.height, fx, fy, cx, cy, distortion, given.distortion_model)
+    def from_calibration(
+        cls, given: Calibration, rectified: bool = False, reframed: bool = False
+    ) -> "Camera":
+        """The camera of the published image, after its region of interest and binning.
+
+        `reframed` says that the image may be a crop that the calibration does not state.
+        """
         x, y, width, height = given.roi
-        if width and height:
-            camera = replace(camera, width=width, height=height, cx=cx - x, cy=cy - y)
-        if given.binning == (1, 1):
-            return camera
-        return camera.resized(camera.width // given.binning[0], camera.height // given.binning[1])
+        # Some drivers state the region's size in place of the sensor's.
+        reframed = reframed or x + width > given.width or y + height > given.height
+        camera = cls(
+            given.width,
+            given.height,
+            *given.intrinsics(rectified),
+            () if rectified else given.d,
+            given.distortion_model,
+            given.offset_m(),
+            reframed,
+        ).checked()
+        if width and height and given.roi != (0, 0, given.width, given.height):
+            camera = camera.cropped(x, y, width, height)
+        across, down = given.binning
+        if across != down:
+            camera = replace(camera, reframed=True)
+        return camera.resized(camera.width // across, camera.height // down)
+
+    def checked(self) -> "Camera":
+        """This camera, unless its intrinsics are implausible, which is an `UncalibratedError`."""
+        pinhole = Pinhole(self.width, self.height, self.fx, self.fy, self.cx, self.cy)
+        fault = focal_length_fault(pinhole) or (None if self.reframed else framing_fault(pinhole))
+        if fault:
+            raise UncalibratedError(fault)
+        return self
+
+    @property
+    def frame_from_camera(self) -> NDArray[np.float64]:
+        """(4, 4): from the optical centre to the frame that the images name."""
+        pose = np.eye(4)
+        pose[:3, 3] = self.offset_m
+        return pose
+
+    @property
+    def projection(self) -> NDArray[np.float64]:
+        """(3, 4): CameraInfo's P, from the frame that the images name to undistorted pixels."""
+        return self.matrix @ np.column_stack([np.eye(3), np.subtract(0.0, self.offset_m)])
 
     @property
     def matrix(self) -> NDArray[np.float64]:
@@ -91,6 +115,8 @@ class Camera:
 
     def resized(self, width: int, height: int) -> "Camera":
         """The same view, stretched over another number of pixels."""
+        if (width, height) == (self.width, self.height):
+            return self
         x, y = width / self.width, height / self.height
         return replace(
             self,
@@ -103,13 +129,34 @@ class Camera:
         )
 
     def cropped(self, left: int, top: int, width: int, height: int) -> "Camera":
-        return replace(self, width=width, height=height, cx=self.cx - left, cy=self.cy - top)
+        cx, cy = self.cx - left, self.cy - top
+        return replace(self, width=width, height=height, cx=cx, cy=cy, reframed=True)
+
+    def turned(self, turns: int) -> "Camera":
+        """The camera of an image that is turned clockwise by quarter turns."""
+        if turns % 4 == 0:
+            return self
+        x_m, y_m, z_m = self.offset_m
+        return replace(
+            self,
+            width=self.height,
+            height=self.width,
+            fx=self.fy,
+            fy=self.fx,
+            cx=self.height - 1 - self.cy,
+            cy=self.cx,
+            distortion=turned_coefficients(self.distortion_model, self.distortion),
+            offset_m=(-y_m, x_m, z_m),
+            reframed=True,
+        ).turned(turns - 1)
+
+    def has_aspect(self, width: int, height: int) -> bool:
+        return abs(width * self.height / (height * self.width) - 1) <= ASPECT_TOLERANCE
 
     def for_image(self, width: int, height: int) -> "Camera":
-        """This camera at an image's size, which must be of the same aspect."""
-        if (width, height) == (self.width, self.height):
-            return self
-        if abs(width * self.height / (height * self.width) - 1) > ASPECT_TOLERANCE:
+        """This camera, checked, at an image's size, which must be of the same aspect."""
+        self.checked()
+        if not self.has_aspect(width, height):
             raise AcanetError(
                 f"the image is {width}x{height} but the calibration is for "
                 f"{self.width}x{self.height}, another aspect; calibrate in the mode that you use"

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.errors import AcanetError
-from acanet_core.geometry.camera import DISTORTION_MODELS, Camera
+from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.distortion import DISTORTION_MODELS, FISHEYE
 
 NO_MAP: Any = None  # cv2.remap's second map, when the first holds both coordinates
 
@@ -33,7 +34,7 @@ class SamplingMap:
         return cv2.remap(image, self.xy, NO_MAP, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def lens_coefficients(camera: Camera) -> NDArray[np.float64]:
+def _opencv_coefficients(camera: Camera) -> NDArray[np.float64]:
     """The distortion, at a length that OpenCV accepts."""
     coefficients = np.zeros(DISTORTION_MODELS[camera.distortion_model])
     given = camera.distortion[: len(coefficients)]
@@ -46,11 +47,11 @@ def source_pixels(
 ) -> NDArray[np.float32]:
     """(h, w, 2): where each pixel of the pinhole `target` lies in `source`'s image."""
     rotation = np.eye(3) if target_from_source is None else target_from_source
-    fisheye = source.distortion_model == "equidistant"
+    fisheye = source.distortion_model == FISHEYE
     build = cv2.fisheye.initUndistortRectifyMap if fisheye else cv2.initUndistortRectifyMap
     size = (target.width, target.height)
     x, y = build(
-        source.matrix, lens_coefficients(source), rotation, target.matrix, size, cv2.CV_32F
+        source.matrix, _opencv_coefficients(source), rotation, target.matrix, size, cv2.CV_32F
     )
     return np.dstack([x, y]).astype(np.float32, copy=False)
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from acanet_core.errors import UncalibratedError
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.camera_choice import CameraChoice
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +20,23 @@ class CameraImage:
     topic: str = ""
     frame_id: str = ""
     stamp_s: float = 0.0
+    turns: int = 0  # Clockwise quarter turns that EXIF asked for, and that `rgb` has had
+    why_uncalibrated: str = ""  # Where the input's own calibration was found wanting
+
+    def camera(self, choice: CameraChoice) -> Camera:
+        """The camera of `rgb`, or an `UncalibratedError` that says why it is unknown."""
+        if self.why_uncalibrated and not (self.calibration or choice.is_given):
+            raise UncalibratedError(self.why_uncalibrated)
+        height, width = self.rgb.shape[:2]
+        return choice.camera(width, height, self.calibration, self.topic, self.turns)
+
+    @property
+    def focal_px(self) -> float | None:
+        return self.calibration.fx if isinstance(self.calibration, Camera) else None
 
 
 class LazyImage(NamedTuple):
-    """A picture that is decoded on request, so that one bad picture does not end its input."""
+    """An image that is decoded on request, so that one bad image does not end its input."""
 
     name: str
     load: Callable[[], CameraImage]

@@ -56,13 +56,21 @@ LAYOUTS = {
 }
 PLANAR = {"nv12", "nv21"}  # Half as many rows again, of chroma, follow the luma.
 DEPTH_ENCODINGS = {"16uc1", "32fc1"}
+MAX_STRAY_SHARE = 0.005  # Hot pixels, or a row in which the camera writes its counters
 
 
 def to_8_bits(samples: NDArray[np.uint16]) -> NDArray[np.uint8]:
-    """Scale down by the fewest of 10, 12, 14 or 16 bits that hold the data."""
-    peak = int(samples.max())
-    bits = next(bits for bits in (10, 12, 14, 16) if peak < 2**bits)
-    return (samples >> (bits - 8)).astype(np.uint8)
+    """Scale down by the fewest of 10, 12, 14 or 16 bits that hold all but a few stray samples."""
+    strays = samples.size * MAX_STRAY_SHARE
+    bits = next((n for n in (10, 12, 14) if np.count_nonzero(samples >= 2**n) <= strays), 16)
+    return np.minimum(samples >> (bits - 8), 255).astype(np.uint8)
+
+
+def converted(samples: NDArray[np.uint8], encoding: str) -> NDArray[np.uint8]:
+    """(H, W, 3) RGB from 8-bit samples that are arranged as in one of `LAYOUTS`."""
+    if (to_rgb := LAYOUTS[encoding].to_rgb) is None:
+        return np.ascontiguousarray(samples)
+    return np.asarray(cv2.cvtColor(samples, to_rgb))
 
 
 def decode_raw(image: RawImage) -> NDArray[np.uint8]:
@@ -77,12 +85,9 @@ def decode_raw(image: RawImage) -> NDArray[np.uint8]:
     if layout.sample_bytes == 2:
         # Alpha is dropped first: an opaque 65535 would hide that the colours are 10 or 12 bits.
         samples = to_8_bits(samples[..., :3])
-        if layout.channels == 4:
-            layout = LAYOUTS[encoding.replace("a16", "8")]
-    if layout.to_rgb is None:
-        return np.ascontiguousarray(samples)
+        encoding = encoding.replace("a16", "8")
     try:
-        return np.asarray(cv2.cvtColor(samples, layout.to_rgb))
+        return converted(samples, encoding)
     except cv2.error:
         raise AcanetError(f"{image.encoding} cannot be {image.width}x{image.height}") from None
 

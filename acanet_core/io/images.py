@@ -1,75 +1,156 @@
-"""Compressed pictures, from a file or from a message."""
+"""Compressed images, from a file or from a message."""
 
 import io
-import math
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
-from acanet_core.errors import AcanetError
-from acanet_core.io.encodings import to_8_bits
+from acanet_core.errors import AcanetError, UncalibratedError
+from acanet_core.io.camera_image import CameraImage
+from acanet_core.io.encodings import LAYOUTS, converted, to_8_bits
+from acanet_core.io.exif import exif_camera
 from acanet_core.limits import MAX_COMPRESSED_BYTES, MAX_PIXELS, check_image_size
+from acanet_core.optional import require
 
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
-SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
-FILM_DIAGONAL_MM = math.hypot(36, 24)
+FORMATS = {
+    "JPEG": ".jpg .jpeg .jpe .jfif",
+    "PNG": ".png",
+    "BMP": ".bmp",
+    "TIFF": ".tif .tiff",
+    "WEBP": ".webp",
+    "PPM": ".ppm .pgm .pnm",
+    "AVIF": ".avif",
+    "HEIF": ".heic .heif .hif",
+}
+SUFFIXES = {suffix for suffixes in FORMATS.values() for suffix in suffixes.split()}
+# What each EXIF orientation asks for: whether to mirror, and then the clockwise quarter turns
+ORIENTATIONS = {
+    2: (True, 0),
+    3: (False, 2),
+    4: (True, 2),
+    5: (True, 3),
+    6: (False, 1),
+    7: (True, 1),
+    8: (False, 3),
+}
 
 
-@dataclass(frozen=True, eq=False)
-class Photo:
-    rgb: NDArray[np.uint8]  # (H, W, 3), upright
-    focal_px: float | None  # From EXIF
+def read_photo(path: Path) -> CameraImage:
+    """The photograph upright, with the camera that its EXIF gives."""
+    with _opened(path, str(path)) as (image, file):
+        # The HEIF and TIFF decoders turn the image themselves, and then drop the tag.
+        mirrored, turns = _orientation(image, image.info.get("original_orientation"))
+        tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+        rgb = _rgb(_samples(image, file))
+        to_mirror, to_turn = _orientation(image)
+    rgb = np.ascontiguousarray(np.rot90(rgb[:, ::-1] if to_mirror else rgb, -to_turn))
+    turns = 0 if mirrored else turns
+    try:
+        return CameraImage(rgb, exif_camera(tags, rgb.shape[1], rgb.shape[0]), turns=turns)
+    except UncalibratedError as error:
+        return CameraImage(rgb, turns=turns, why_uncalibrated=str(error))
 
 
-def read_photo(path: Path) -> Photo:
-    image = _load(path, str(path))
-    exif = image.getexif().get_ifd(ExifTags.IFD.Exif)
-    film_mm = exif.get(ExifTags.Base.FocalLengthIn35mmFilm)
-    focal_px = film_mm / FILM_DIAGONAL_MM * math.hypot(*image.size) if film_mm else None
-    ImageOps.exif_transpose(image, in_place=True)
-    return Photo(_to_rgb(image), focal_px)
+def any_landscape(paths: Iterable[Path]) -> bool:
+    """Whether any of these photographs is stored wider than high. Only headers are read."""
+    for path in paths:
+        with suppress(AcanetError), _opened(path, str(path)) as (image, _):
+            if image.width > image.height:
+                return True
+    return False
 
 
-def decode_compressed(payload: bytes | memoryview) -> NDArray[np.uint8]:
-    """A CompressedImage's data as RGB. Drivers mislabel the format, so the payload decides."""
+def decode_compressed(payload: bytes | memoryview, label: str = "") -> NDArray[np.uint8]:
+    """A CompressedImage's data as RGB, given its `format`.
+
+    Drivers mislabel the codec, so the payload decides that. Only the label can tell a Bayer mosaic
+    from grey, or that RGB went into an encoder that takes BGR, as in `rgb8; jpeg compressed rgb8`.
+    """
     if len(payload) > MAX_COMPRESSED_BYTES:
         raise AcanetError(
             f"the compressed image has {len(payload)} bytes, "
             f"past the limit of {MAX_COMPRESSED_BYTES // 2**20} MiB"
         )
-    return _to_rgb(_load(io.BytesIO(payload), "the compressed image"))
+    with _opened(io.BytesIO(payload), "the compressed image") as (image, file):
+        samples = _samples(image, file)
+    encoding, semicolon, how = label.lower().partition(";")
+    if samples.ndim == 2 and encoding.startswith("bayer") and encoding in LAYOUTS:
+        return converted(samples, encoding)
+    stored = how.partition("compressed")[2].strip() or encoding
+    if semicolon and encoding.startswith(("rgb", "bgr")) and stored.startswith("rgb"):
+        return converted(_rgb(samples), "bgr8")
+    return _rgb(samples)
 
 
 def read_depth(path: Path | IO[bytes], bits: int = 16) -> NDArray[np.uint16]:
-    image = _load(path, str(path))
-    if not image.mode.startswith("I" if bits == 16 else "L"):
-        raise AcanetError(f"{path} is not a depth image of {bits} bits: its mode is {image.mode}")
-    return np.asarray(image).astype(np.uint16)
+    name = "the compressed depth" if isinstance(path, io.BytesIO) else str(path)
+    with _opened(path, name) as (image, _):
+        if not image.mode.startswith("I" if bits == 16 else "L"):
+            raise AcanetError(
+                f"{name} is not a depth image of {bits} bits: its mode is {image.mode}"
+            )
+        image.load()
+        return np.asarray(image).astype(np.uint16)
 
 
-def _load(source: Path | IO[bytes], name: str) -> Image.Image:
+@contextmanager
+def _opened(source: Path | IO[bytes], name: str) -> Iterator[tuple[Image.Image, IO[bytes]]]:
     # Pillow, unlike OpenCV, tells the size before it decodes, and refuses a truncated JPEG.
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(source, formats=FORMATS) as image:
-                check_image_size(*image.size)
-                image.load()
-                return image
+        with open(source, "rb") if isinstance(source, str | Path) else source as file:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+                image = Image.open(file, formats=_formats(file.read(12)))
+            check_image_size(*image.size)
+            yield image, file
+    except AcanetError:
+        raise
     except Image.DecompressionBombError:
         raise AcanetError(f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:
-        raise AcanetError(f"{name} is not a picture in any of {', '.join(FORMATS)}") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise AcanetError(f"cannot read {name}: {error}") from error
+        raise AcanetError(f"{name} is not an image in any of {', '.join(FORMATS)}") from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        raise AcanetError(f"cannot read {name}: {' '.join(str(error).split())}") from error
 
 
-def _to_rgb(image: Image.Image) -> NDArray[np.uint8]:
+def _formats(signature: bytes) -> list[str]:
+    """The decoders to try. Those of HEIF and AVIF, whose files start alike, load on first use."""
+    if signature[4:8] != b"ftyp":
+        return [name for name in FORMATS if name not in ("AVIF", "HEIF")]
+    if signature[8:11] == b"avi":
+        require("PIL._avif", "an AVIF image", "pip install 'pillow>=11.3'")
+        return ["AVIF"]
+    require("pillow_heif", "a HEIC image", "pip install pillow-heif").register_heif_opener()
+    return ["HEIF"]
+
+
+def _orientation(image: Image.Image, tag: Any = None) -> tuple[bool, int]:
+    return ORIENTATIONS.get(tag or image.getexif().get(ExifTags.Base.Orientation, 1), (False, 0))
+
+
+def _samples(image: Image.Image, file: IO[bytes]) -> NDArray[np.uint8]:
+    """(H, W) grey or (H, W, 3) RGB."""
+    # Pillow keeps only the high byte of 16-bit colour, which is nearly black for 10 or 12 bits.
+    decoding = str([tile[3] for tile in getattr(image, "tile", ())])
+    deep = image.format in ("PNG", "TIFF", "PPM") and (";16" in decoding or "65535" in decoding)
+    image.load()
     if image.mode.startswith("I"):
-        image = Image.fromarray(to_8_bits(np.asarray(image).astype(np.uint16)))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        return to_8_bits(np.asarray(image).astype(np.uint16))
+    if deep:
+        file.seek(0)
+        bgr: Any = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+        if bgr is None:
+            raise ValueError("its 16-bit samples do not decode")
+        return to_8_bits(bgr[..., 2::-1] if bgr.ndim == 3 else bgr)
+    return np.asarray(image if image.mode in ("RGB", "L") else image.convert("RGB"))
+
+
+def _rgb(samples: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return converted(samples, "mono8" if samples.ndim == 2 else "rgb8")

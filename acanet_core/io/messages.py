@@ -11,6 +11,7 @@ from acanet_core.io.encodings import DEPTH_ENCODINGS, decode_depth, decode_raw
 from acanet_core.io.images import decode_compressed, read_depth
 
 COMPRESSED_DEPTH_HEADER = 12  # Bytes
+PNG_SIGNATURE = b"\x89PNG"
 
 
 def is_depth(message: Any) -> bool:
@@ -24,7 +25,7 @@ def decode_message(message: Any) -> NDArray[np.uint8]:
         return decode_raw(message)
     if is_depth(message):
         raise AcanetError(f"format {message.format!r} is a depth image; give the colour image")
-    return decode_compressed(memoryview(message.data))
+    return decode_compressed(memoryview(message.data), message.format)
 
 
 def seconds(stamp: Any) -> float:
@@ -32,9 +33,11 @@ def seconds(stamp: Any) -> float:
 
 
 def decode_depth_message(message: Any) -> NDArray[Any]:
-    """(H, W) metres, from an Image or from image_transport's compressedDepth."""
+    """(H, W) metres, from an Image, a PNG, or image_transport's compressedDepth."""
     if hasattr(message, "encoding"):
         return decode_depth(message)
-    if not message.format.startswith("16UC1") or "rvl" in message.format:
+    label, payload = message.format.lower(), memoryview(message.data)
+    if not label.startswith(("16uc1", "mono16")) or "rvl" in label:
         raise AcanetError(f"of compressed depth, only 16UC1 PNG is read, not {message.format!r}")
-    return read_depth(io.BytesIO(message.data[COMPRESSED_DEPTH_HEADER:])) / np.float32(1000)
+    start = 0 if payload[: len(PNG_SIGNATURE)] == PNG_SIGNATURE else COMPRESSED_DEPTH_HEADER
+    return read_depth(io.BytesIO(payload[start:])) / np.float32(1000)

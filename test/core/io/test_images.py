@@ -18,7 +18,7 @@ def test_exif_rotation_and_focal_length(tmp_path):
     path.write_bytes(compressed(np.rot90(RGB), "JPEG", exif=exif, quality=100, subsampling=0))
     photo = read_photo(path)
     np.testing.assert_allclose(photo.rgb, RGB, atol=4)
-    assert photo.focal_px == pytest.approx(26 / 43.267 * 400, rel=1e-3)
+    assert photo.calibration.fx == pytest.approx(26 / 43.267 * 400, rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_exif_rotation_and_focal_length(tmp_path):
     ],
     ids=["alpha", "grey", "16 bits", "12 bits"],
 )
-def test_other_pixel_formats_give_the_clean_picture(stored, expected):
+def test_other_pixel_formats_give_the_clean_image(stored, expected):
     assert (decode_compressed(compressed(stored, "PNG")) == expected).all()
 
 
@@ -40,7 +40,7 @@ def test_other_pixel_formats_give_the_clean_picture(stored, expected):
     [
         (compressed(RGB, "JPEG")[:4000], "truncated"),
         (compressed(RGB, "PNG")[:4000], "truncated"),
-        (b"", "not a picture"),
+        (b"", "not an image"),
         (png_that_claims(60_000, 60_000), "past the limit"),
         (png_that_claims(9_000, 9_000), "past the limit"),
     ],
