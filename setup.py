@@ -43,16 +43,22 @@ setup(
         (f"{SHARE}/config", glob("config/*.*")),
     ],
     install_requires=(SOURCE / "requirements.txt").read_text().splitlines(),
+    # No extra may ask for a later torch, because pip would then replace a Jetson's own.
     extras_require={
         "jazzy": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
         "map": [
-            f"open3d-cpu>=0.18; {X86_LINUX}",
-            "open3d>=0.18; sys_platform != 'linux' or platform_machine != 'x86_64'",
+            f"open3d-cpu>=0.18.0; {X86_LINUX}",
+            "open3d>=0.18.0; sys_platform != 'linux' or platform_machine != 'x86_64'",
         ],
-        "export": ["onnxruntime>=1.17", "onnxscript>=0.2", "torch>=2.6"],
-        "train": ["h5py", "matplotlib", "scipy", "tensorboard"],
-        "test": ["hypothesis", "psutil", "pytest"],
+        "export": ["onnxruntime>=1.17.0", "onnxscript>=0.2.0"],
+        "train": [
+            "h5py>=3.6.0; python_version < '3.15'",  # It has no build for 3.15 yet.
+            "matplotlib>=3.5.1",
+            "scipy>=1.8.0",
+            "tensorboard>=2.17.0",
+        ],
+        "test": ["hypothesis>=6.36.0", "psutil>=5.9.0", "pytest>=7.0.0", "setuptools>=70.1"],
         "lint": [
             "import-linter",
             "mypy",
