@@ -1,50 +1,88 @@
-"""Calibration files."""
+"""Calibration files: ROS's YAML and INI, OpenCV's FileStorage, Kalibr, EuRoC and ORB-SLAM."""
 
-from dataclasses import dataclass
+import json
+import math
 from pathlib import Path
-
-import msgspec
-import yaml
+from typing import Any
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.calibration import Calibration
+from acanet_core.geometry.calibration_fields import SIZE, WIDTH, Fields
+from acanet_core.geometry.calibration_syntax import parse
 from acanet_core.limits import MAX_CALIBRATION_BYTES
 
-
-@dataclass(frozen=True)
-class _Matrix:
-    data: tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class _File:
-    image_width: int
-    image_height: int
-    camera_matrix: _Matrix
-    distortion_coefficients: _Matrix = _Matrix(())
-    projection_matrix: _Matrix = _Matrix((0.0,) * 12)
-    distortion_model: str | None = None
+ALIKE = 0.03  # The two cameras of a stereo pair differ by less, in focal length and in k1.
+UNRECOGNISED = "is not a ROS calibration file, nor one of OpenCV, Kalibr, EuRoC or ORB-SLAM"
 
 
 def read_calibration(path: str | Path) -> Calibration:
+    """`camchain.yaml#cam1` picks one of a file's several cameras."""
     # Drivers take the same file as a `camera_info_url`, so people paste it in that form.
-    path = Path(str(path).removeprefix("file://")).expanduser()
+    file, chosen = Path(str(path).removeprefix("file://")).expanduser(), ""
     try:
-        if path.stat().st_size > MAX_CALIBRATION_BYTES:
-            raise AcanetError(f"{path} is too large to be a calibration file")
-        file = msgspec.convert(yaml.safe_load(path.read_bytes()), _File, strict=False)
+        if "#" in str(file) and not file.exists():
+            name, _, chosen = str(file).rpartition("#")
+            file = Path(name)
+        with file.open("rb") as stream:
+            content = stream.read(MAX_CALIBRATION_BYTES + 1)
     except OSError as error:
-        raise AcanetError(f"cannot read the calibration {path}: {error.strerror}") from error
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
-        cause = " ".join(str(error).split())
-        raise AcanetError(f"{path} is not a ROS calibration file: {cause}") from error
-    k, p = file.camera_matrix.data, file.projection_matrix.data
-    if (len(k), len(p)) != (9, 12):
+        raise AcanetError(f"cannot read the calibration {file}: {error.strerror}") from error
+    if len(content) > MAX_CALIBRATION_BYTES:
+        raise AcanetError(f"{file} is too large to be a calibration file")
+    try:
+        cameras = _cameras(parse(content.decode(json.detect_encoding(content), "replace")))
+    except ValueError as error:
+        raise AcanetError(f"{file} {UNRECOGNISED}: {error}") from error
+    try:
+        return _choose(cameras, chosen, file)
+    except AcanetError as error:
+        raise AcanetError(f"cannot use the calibration {file}: {error}") from error
+
+
+def _cameras(document: dict[str, Any]) -> dict[str, Fields]:
+    """By name: the document itself, or else ORB-SLAM's dotted groups, or else its sections."""
+    whole = Fields(document)
+    if whole.is_camera:
+        return {"": whole}
+    groups: dict[str, dict[str, Any]] = {}
+    for key, value in document.items():
+        group, _, name = key.rpartition(".")
+        groups.setdefault(group, {})[name] = value
+    shared = groups.get("Camera", {})  # Camera1 and Camera2 take their type and size from it.
+    found = {
+        group: Fields(shared | entries if group.startswith("Camera") else entries)
+        for group, entries in groups.items()
+        if Fields(entries).is_camera
+    }
+    for name, value in document.items():
+        if isinstance(value, dict):
+            parameters = value.get("ros__parameters")
+            section = Fields(parameters if isinstance(parameters, dict) else value)
+            # Without its size, a section may be only a part of a camera, and lack its distortion.
+            if section.is_camera and section.has(*WIDTH, *SIZE):
+                found[name] = section
+    if not found:
+        raise ValueError("it has no camera_matrix with an image_width and image_height")
+    return found
+
+
+def _choose(cameras: dict[str, Fields], chosen: str, file: Path) -> Calibration:
+    names = ", ".join(cameras) or "only one, with no name"
+    if chosen:
+        if chosen not in cameras:
+            raise AcanetError(f"it has no camera {chosen}; it has {names}")
+        return cameras[chosen].calibration()
+    first, *others = (camera.calibration() for camera in cameras.values())
+    if not all(_alike(first, other) for other in others):
         raise AcanetError(
-            f"{path}: camera_matrix and projection_matrix need 9 and 12 values, "
-            f"not {len(k)} and {len(p)}"
+            f"its cameras {names} differ; name one, as in {file.name}#{next(iter(cameras))}"
         )
-    model = (file.distortion_model or "plumb_bob").strip().lower()
-    return Calibration(
-        file.image_width, file.image_height, k, file.distortion_coefficients.data, p, model
+    return first
+
+
+def _alike(a: Calibration, b: Calibration) -> bool:
+    return (
+        (a.width, a.height, a.distortion_model) == (b.width, b.height, b.distortion_model)
+        and math.isclose(a.k[0], b.k[0], rel_tol=ALIKE)
+        and abs(sum(a.d[:1]) - sum(b.d[:1])) < ALIKE
     )

@@ -30,6 +30,7 @@ FORMATS = {
     "HEIF": ".heic .heif .hif",
 }
 SUFFIXES = {suffix for suffixes in FORMATS.values() for suffix in suffixes.split()}
+PNG_BIT_DEPTH_OFFSET = 24
 # What each EXIF orientation asks for: whether to mirror, and then the clockwise quarter turns
 ORIENTATIONS = {
     2: (True, 0),
@@ -137,19 +138,27 @@ def _orientation(image: Image.Image, tag: Any = None) -> tuple[bool, int]:
 
 def _samples(image: Image.Image, file: IO[bytes]) -> NDArray[np.uint8]:
     """(H, W) grey or (H, W, 3) RGB."""
-    # Pillow keeps only the high byte of 16-bit colour, which is nearly black for 10 or 12 bits.
-    decoding = str([tile[3] for tile in getattr(image, "tile", ())])
-    deep = image.format in ("PNG", "TIFF", "PPM") and (";16" in decoding or "65535" in decoding)
+    deep = _has_16_bits(image, file)
     image.load()
     if image.mode.startswith("I"):
         return to_8_bits(np.asarray(image).astype(np.uint16))
-    if deep:
+    if deep:  # Pillow keeps only colour's high byte, which is nearly black for 10 or 12 bits.
         file.seek(0)
         bgr: Any = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
         if bgr is None:
             raise ValueError("its 16-bit samples do not decode")
         return to_8_bits(bgr[..., 2::-1] if bgr.ndim == 3 else bgr)
     return np.asarray(image if image.mode in ("RGB", "L") else image.convert("RGB"))
+
+
+def _has_16_bits(image: Image.Image, file: IO[bytes]) -> bool:
+    if image.format == "TIFF":
+        return 16 in np.atleast_1d(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
+    file.seek(0)
+    header = file.read(256)
+    if image.format == "PPM":
+        return b"65535" in header.split()
+    return image.format == "PNG" and header[PNG_BIT_DEPTH_OFFSET] == 16
 
 
 def _rgb(samples: NDArray[np.uint8]) -> NDArray[np.uint8]:

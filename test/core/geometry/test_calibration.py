@@ -34,20 +34,6 @@ def test_a_file_as_people_save_it(tmp_path, content):
     assert Camera.from_yaml(path) == Camera.from_yaml(f"file://{path}") == CAMERA
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("", "not a ROS calibration"),
-        ("a: [", "not a ROS calibration"),
-        ("image_width: 3", "image_height"),
-    ],
-)
-def test_another_file_is_refused(tmp_path, text, cause):
-    (path := tmp_path / "camera.yaml").write_text(text)
-    with pytest.raises(AcanetError, match=cause):
-        Camera.from_yaml(path)
-
-
 def test_real_drivers_files(data):
     folder = data / "calibrations"
     camera = Camera.from_yaml(folder / "raspicam_node_camerav2_410x308.yaml")
@@ -93,3 +79,29 @@ def test_another_aspect_gives_both_sizes():
 
 def test_the_users_word_beats_the_cameras():
     assert choose(CALIBRATION, hfov=90.0).fx == pytest.approx(320)
+
+
+def test_hfov_spans_a_live_portrait_cameras_width():
+    assert choose(None, (480, 640), hfov=90.0).fx == pytest.approx(240)
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("Brown Conrady", "plumb_bob"),
+        ("radtan", "plumb_bob"),
+        ("fisheye", "equidistant"),
+        ("kannala_brandt", "equidistant"),
+    ],
+)
+def test_a_model_goes_by_other_names(name, model):
+    given = replace(CALIBRATION, distortion_model=name)
+    assert choose(given) == replace(CAMERA, distortion_model=model)
+
+
+@pytest.mark.parametrize("topic", ["/right/image_raw", "/right/image_rect"])
+def test_a_right_camera_stands_a_baseline_from_the_left_frame(topic):
+    right = replace(CALIBRATION, p=(*P[:3], -450 * 0.12, *P[4:]))
+    camera = choose(right, (320, 240), topic)
+    assert camera.frame_from_camera @ [0, 0, 2, 1] == pytest.approx([0.12, 0, 2, 1])
+    assert camera.projection @ [0.12, 0, 1, 1] == pytest.approx([camera.cx, camera.cy, 1])

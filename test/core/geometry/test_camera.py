@@ -122,3 +122,12 @@ def test_a_right_angle_lens_has_half_the_width_as_focal_length():
 def test_an_impossible_camera_is_refused(change, cause):
     with pytest.raises(AcanetError, match=cause):
         replace(Camera.centred(64, 48, 50), **change)
+
+
+@given(lenses(), st.integers(1, 3))
+def test_a_turned_camera_sees_each_point_where_the_turned_image_has_it(camera, turns):
+    xyz = np.array([0.3, -0.2, 1.0])
+    (u, v), (width, height) = project(camera, xyz), (camera.width, camera.height)
+    for _ in range(turns):
+        xyz, u, v, width, height = np.array([-xyz[1], xyz[0], 1]), height - 1 - v, u, height, width
+    np.testing.assert_allclose(project(camera.turned(turns), xyz), (u, v), atol=1e-6)

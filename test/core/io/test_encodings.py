@@ -81,3 +81,13 @@ for image in images:
     references = np.frombuffer(output, np.uint8).reshape(-1, 240, 320, 3)
     for image, reference in zip(images, references, strict=True):
         np.testing.assert_allclose(decode_raw(image), reference, atol=2, err_msg=image.encoding)
+
+
+@pytest.mark.parametrize("encoding", ["mono16", "rgb16", "bgra16"])
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_a_hot_pixel_changes_no_other(encoding, bits):
+    image = raw_image(texture(), encoding, bits=bits)
+    clean = decode_raw(image)
+    image.data = b"\xff" * (image.step // image.width) + image.data[image.step // image.width :]
+    decoded = decode_raw(image).reshape(-1, 3)
+    assert (decoded[0] == 255).all() and (decoded[1:] == clean.reshape(-1, 3)[1:]).all()

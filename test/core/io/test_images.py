@@ -1,9 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
 from acanet_core import AcanetError
-from acanet_core.io.images import decode_compressed, read_photo
+from acanet_core.io.images import SUFFIXES, decode_compressed, read_photo
 from acanet_core.limits import MAX_COMPRESSED_BYTES
 from images import compressed, png_that_claims, texture
 
@@ -54,3 +55,33 @@ def test_a_bad_payload_names_its_cause(payload, cause):
 def test_a_payload_past_the_limit_is_not_read():
     with pytest.raises(AcanetError, match="past the limit of 256 MiB"):
         decode_compressed(np.zeros(MAX_COMPRESSED_BYTES + 1, np.uint8).data)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".ppm"])
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_16_bit_colour_gives_the_clean_image(tmp_path, suffix, bits):
+    stored = RGB[..., ::-1].astype(np.uint16) << (bits - 8)
+    stored[0, 0] = 65535
+    cv2.imwrite(str(path := tmp_path / f"deep{suffix}"), stored)
+    assert (read_photo(path).rgb[1:] == RGB[1:]).all()
+
+
+@pytest.mark.parametrize("suffix", [".jfif", ".avif", ".heic", ".tif", ".webp"])
+def test_a_turned_photograph_in_any_format_is_whole_and_upright(tmp_path, suffix):
+    if suffix == ".heic":
+        pytest.importorskip("pillow_heif").register_heif_opener()
+    if suffix == ".avif":
+        pytest.importorskip("PIL._avif")
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    path = tmp_path / f"photo{suffix}"
+    stored = Image.fromarray(np.rot90(RGB))
+    stored.save(
+        path, exif=exif.tobytes(), quality=95, **{".heic": {"tile_size": 128}}.get(suffix, {})
+    )
+    photo = read_photo(path)
+    assert suffix in SUFFIXES and photo.turns == 1
+    assert np.abs(photo.rgb - RGB.astype(int)).mean() < 8
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(AcanetError, match=path.name):
+        read_photo(path)
