@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+TRANSPORTS = ("", "/zstd", "/compressedDepth", "/compressed")  # The lossless ones first
 
 # A link, the parent of an RGB-D driver's optical frame, or Gazebo's MODEL/LINK/SENSOR
 _BODY_FRAME = re.compile(r"_(link|footprint|(rgb|color|depth)_frame)$|[_/:](link|footprint)(/|::)")
@@ -11,7 +12,20 @@ _BODY_FRAME = re.compile(r"_(link|footprint|(rgb|color|depth)_frame)$|[_/:](link
 
 def camera_info_topic(image_topic: str) -> str:
     """The CameraInfo topic that drivers publish beside an image topic."""
-    return str(PurePosixPath(image_topic.removesuffix("/compressed")).parent / "camera_info")
+    if is_realsense_sdk(image_topic):
+        return image_topic.replace("/image/data", "/info/camera_info")
+    return str(PurePosixPath(base_topic(image_topic)).parent / "camera_info")
+
+
+def base_topic(image_topic: str) -> str:
+    """Without image_transport's ending."""
+    base, slash, last = image_topic.rpartition("/")
+    return base if slash + last in TRANSPORTS else image_topic
+
+
+def is_realsense_sdk(image_topic: str) -> bool:
+    """Whether this is a stream as RealSense's own viewer and SDK record it."""
+    return bool(re.search(r"sensor_\d+/\w+/image/data$", image_topic))
 
 
 def is_rectified(image_topic: str) -> bool:

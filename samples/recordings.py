@@ -7,31 +7,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-import yaml
 from numpy.typing import NDArray
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from acanet_core.datasets.frames import Frame
 from acanet_core.geometry.camera import Camera
-
-
-def calibration_text(camera: Camera) -> str:
-    def matrix(values: Any) -> dict[str, Any]:
-        values = np.atleast_2d(values)
-        return {"rows": len(values), "cols": values.shape[1], "data": values.ravel().tolist()}
-
-    return yaml.safe_dump(
-        {
-            "image_width": camera.width,
-            "image_height": camera.height,
-            "camera_matrix": matrix(camera.matrix),
-            "distortion_model": camera.distortion_model,
-            "distortion_coefficients": matrix(camera.distortion or [0.0] * 5),
-            "projection_matrix": matrix(camera.matrix @ np.eye(3, 4)),
-        },
-        default_flow_style=None,
-    )
+from acanet_core.outputs.intrinsics import calibration_text
 
 
 def write_tum(folder: Path, frames: Iterable[Frame], suffix: str = ".png") -> Path:
@@ -54,14 +36,23 @@ def write_tum(folder: Path, frames: Iterable[Frame], suffix: str = ".png") -> Pa
 class Bag(ExitStack):
     """ROS 1 if the path ends in .bag, and otherwise ROS 2."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self, path: Path, storage: str = "sqlite3", tf_type: str = "tf2_msgs/TFMessage"
+    ) -> None:
         super().__init__()
         self.ros1 = path.suffix == ".bag"
         self.store = get_typestore(Stores.ROS1_NOETIC if self.ros1 else Stores.ROS2_HUMBLE)
-        if "tf2_msgs/msg/TFMessage" not in self.store.types:
+        self.tf_type = tf_type
+        self.recorded_s: float | None = None  # When messages are recorded, if not at their stamps
+        if (kind := tf_type.replace("/", "/msg/")) not in self.store.types:
             definition = "geometry_msgs/TransformStamped[] transforms"
-            self.store.register(get_types_from_msg(definition, "tf2_msgs/msg/TFMessage"))
-        self.writer: Any = rosbag1.Writer(path) if self.ros1 else rosbag2.Writer(path, version=8)
+            self.store.register(get_types_from_msg(definition, kind))
+        plugin = rosbag2.StoragePlugin[storage.upper()]
+        self.writer: Any = (
+            rosbag1.Writer(path)
+            if self.ros1
+            else rosbag2.Writer(path, version=8, storage_plugin=plugin)
+        )
         self.enter_context(self.writer)
         self.connections: dict[str, Any] = {}
 
@@ -72,12 +63,14 @@ class Bag(ExitStack):
         stamp = self.make("builtin_interfaces/Time", *divmod(round(stamp_s * 1e9), 10**9))
         return self.make("std_msgs/Header", *[0] * self.ros1, stamp, frame)
 
-    def write(self, topic: str, stamp_s: float, message: Any) -> None:
+    def write(self, topic: str, stamp_s: float, message: Any, trailer: bytes = b"") -> None:
         kind = message.__msgtype__
         if topic not in self.connections:
             self.connections[topic] = self.writer.add_connection(topic, kind, typestore=self.store)
         serialise = self.store.serialize_ros1 if self.ros1 else self.store.serialize_cdr
-        self.writer.write(self.connections[topic], round(stamp_s * 1e9), serialise(message, kind))
+        recorded_ns = round((self.recorded_s or stamp_s) * 1e9)
+        data = bytes(serialise(message, kind)) + trailer
+        self.writer.write(self.connections[topic], recorded_ns, data)
 
     def image(self, header: Any, values: NDArray[Any], encoding: str) -> Any:
         rows = np.ascontiguousarray(values).reshape(len(values), -1).view(np.uint8)
@@ -98,11 +91,17 @@ class Bag(ExitStack):
             self.write("/cam/image_raw/compressed", stamp_s, self.make(*jpeg))
         else:
             self.write("/cam/image_raw", stamp_s, self.image(header, bgr, "bgr8"))
-        lens = np.array(camera.distortion or np.zeros(5), np.float64)
-        matrices = lens, camera.matrix.ravel(), np.zeros(9), np.zeros(12)
+        self.camera_info("/cam/camera_info", stamp_s, camera, frame)
+
+    def camera_info(
+        self, topic: str, stamp_s: float, camera: Camera, frame: str = "optical"
+    ) -> None:
+        header = self.header(stamp_s, frame)
+        distortion = np.array(camera.distortion or np.zeros(5), np.float64)
+        matrices = distortion, camera.matrix.ravel(), np.zeros(9), np.zeros(12)
         region = self.make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
         values = header, camera.height, camera.width, "plumb_bob", *matrices, 0, 0, region
-        self.write("/cam/camera_info", stamp_s, self.make("sensor_msgs/CameraInfo", *values))
+        self.write(topic, stamp_s, self.make("sensor_msgs/CameraInfo", *values))
 
     def depth(
         self, stamp_s: float, depth_m: NDArray[Any], encoding: str = "16UC1", frame: str = "optical"
@@ -131,7 +130,7 @@ class Bag(ExitStack):
         )
         values = self.header(stamp_s, parent), child, self.make("geometry_msgs/Transform", *parts)
         stamped = self.make("geometry_msgs/TransformStamped", *values)
-        self.write(topic, stamp_s, self.make("tf2_msgs/TFMessage", [stamped]))
+        self.write(topic, stamp_s, self.make(self.tf_type, [stamped]))
 
     def scan(self, stamp_s: float, frame: str, fields: Mapping[str, Any]) -> None:
         message = self.make("sensor_msgs/LaserScan", self.header(stamp_s, frame), **fields)

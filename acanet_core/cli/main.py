@@ -15,6 +15,7 @@ from acanet_core.settings import (
     Filtering,
     Fusion,
     IntrinsicsOptions,
+    Mount,
     Output,
 )
 
@@ -36,9 +37,12 @@ def build_parser() -> argparse.ArgumentParser:
     predict = command("predict", "Depth for images, folders, videos or bags")
     predict.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
     predict.add_argument("--out", type=Path, required=True, help="The folder to write to")
+    predict.add_argument(
+        "--overwrite", action="store_true", help="Replace earlier results of the same names"
+    )
     predict.add_argument("--cloud", action="store_true", help="Also write NAME.ply")
     predict.add_argument("--topic", default="", help="The image topic, if a bag has several")
-    add_settings(predict, IntrinsicsOptions, Output, Filtering, Engine)
+    add_settings(predict, IntrinsicsOptions, Mount, Output, Filtering, Engine)
 
     evaluate = command("eval", "Metrics on frames with true depth")
     evaluate.add_argument(
@@ -49,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
         choices=("eigen", "paper", "full"),
         help="Which pixels count (default: eigen for NYU's camera, full for any other)",
     )
-    evaluate.add_argument("--flip", action="store_true", help="Average in the mirrored picture")
+    evaluate.add_argument("--flip", action="store_true", help="Average in the mirrored image")
     evaluate.add_argument("--json", action="store_true", help="Print JSON, not a table")
     evaluate.add_argument(
         "--predictions", type=Path, metavar="DIR", help="Score the depth in DIR, not the model's"
@@ -69,27 +73,32 @@ def build_parser() -> argparse.ArgumentParser:
     reconstruct.add_argument(
         "--out", type=Path, required=True, help="The .ply file; a .png of it is written beside it"
     )
+    reconstruct.add_argument(
+        "--overwrite", action="store_true", help="Replace the .ply and the .png, if they exist"
+    )
     reconstruct.add_argument("--topic", default="", help="The image topic, if a bag has several")
     reconstruct.add_argument(
         "--world-frame", default="", help="A bag's fixed frame (default: the root of its TF tree)"
     )
     reconstruct.add_argument(
-        "--frame-id", default="", help="The camera's optical frame (default: the images' own)"
+        "--frame-id",
+        default="",
+        help="The camera's optical frame (default: the images' own, or its optical child)",
     )
     reconstruct.add_argument("--scan", default="", help="A bag's LaserScan topic, to anchor on")
-    add_settings(reconstruct, Fusion, IntrinsicsOptions, Filtering, Engine)
+    add_settings(reconstruct, Fusion, IntrinsicsOptions, Mount, Filtering, Engine)
 
     export = command("export", "The model as ONNX, for TensorRT and other run-times")
     export.add_argument("--out", type=Path, required=True, help="The .onnx file")
     export.add_argument(
-        "--size", type=size, help="Of the pictures (default: the calibration's, or 640x480)"
+        "--size", type=size, help="Of the images (default: the calibration's, or 640x480)"
     )
     add_settings(export, IntrinsicsOptions)
     add_settings(export, Engine, only=("model", "quality", "decode"))
 
     bench = command("bench", "Stage-by-stage timing on this machine")
     bench.add_argument(
-        "--size", type=size, default="640x480", help="Of the pictures (default: %(default)s)"
+        "--size", type=size, default="640x480", help="Of the images (default: %(default)s)"
     )
     bench.add_argument("--frames", type=int, default=30, help="(default: %(default)s)")
     add_settings(bench, Engine)

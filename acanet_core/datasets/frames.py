@@ -40,7 +40,7 @@ class Frame:
         return Frame(sampling_map(self.camera, pinhole).apply(self.rgb), depth_m, pinhole)
 
 
-class Pinhole(NamedTuple):
+class Intrinsics(NamedTuple):
     """Intrinsics in the pixels of a colour image whose size is not known until it is read."""
 
     fx: float
@@ -55,8 +55,9 @@ class StoredFrame:
 
     name: str
     read: Callable[[], tuple[NDArray[np.uint8], NDArray[Any]]]  # Colour, and depth in metres
-    camera: Camera | Pinhole | float  # The last is the focal length of a centred pinhole.
+    camera: Camera | Intrinsics | float  # The last is the focal length of a centred pinhole.
     place: str = ""  # Frames of one place are near copies; empty where the layout does not say
+    image: Path | None = None  # Its stem is the name that `acanet predict` gives this frame.
 
     def load(self) -> Frame:
         rgb, raw_m = self.read()
@@ -65,10 +66,10 @@ class StoredFrame:
         full_m = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         if isinstance(self.camera, Camera):
             camera = self.camera.for_image(width, height)
-        elif isinstance(self.camera, Pinhole):
-            camera = Camera(width, height, *self.camera)
+        elif isinstance(self.camera, Intrinsics):
+            camera = Camera(width, height, *self.camera).checked()
         else:
-            camera = Camera.centred(width, height, self.camera)
+            camera = Camera.centred(width, height, self.camera).checked()
         return Frame(np.ascontiguousarray(rgb), np.asarray(full_m), camera).rectified()
 
 
@@ -85,5 +86,5 @@ class Pair:
         depth_m = read_depth(self.depth, self.bits) / np.float32(self.units_per_m)
         return read_photo(self.rgb).rgb, depth_m
 
-    def frame(self, camera: Camera | Pinhole | float, place: str = "") -> StoredFrame:
-        return StoredFrame(str(self.depth), self, camera, place)
+    def frame(self, camera: Camera | Intrinsics | float, place: str = "") -> StoredFrame:
+        return StoredFrame(str(self.depth), self, camera, place, self.rgb)

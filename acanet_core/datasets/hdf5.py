@@ -14,7 +14,7 @@ from acanet_core.optional import require
 
 LABELLED = "nyu_depth_v2_labeled.mat"
 SPLITS = "splits.mat"
-CURE = "install acanet_ros with its [train] extra"
+CURE = "install h5py and scipy"
 
 
 @contextmanager
@@ -44,7 +44,10 @@ def read_labelled(path: Path, split: str) -> list[StoredFrame]:
         raise AcanetError(f"{path.name} needs the official {SPLITS} beside it: {error}") from error
     return [
         StoredFrame(
-            f"{path}, frame {number}", partial(_labelled, path, int(number) - 1), NYU_FOCAL_PX
+            f"{path}, frame {number}",
+            partial(_labelled, path, int(number) - 1),
+            NYU_FOCAL_PX,
+            image=path / f"{int(number):05d}.png",
         )
         for number in numbers
     ]
@@ -52,4 +55,6 @@ def read_labelled(path: Path, split: str) -> list[StoredFrame]:
 
 def read_h5_folder(folder: Path) -> list[StoredFrame]:
     paths = sorted(folder.rglob("[!.]*.h5"))
-    return [StoredFrame(str(path), partial(_single, path), NYU_FOCAL_PX) for path in paths]
+    return [
+        StoredFrame(str(path), partial(_single, path), NYU_FOCAL_PX, image=path) for path in paths
+    ]

@@ -11,7 +11,7 @@ from acanet_core.datasets.frames import StoredFrame
 from acanet_core.datasets.lists import read_csv, read_list, read_paired_lists
 from acanet_core.datasets.tum import read_tum
 from acanet_core.errors import AcanetError
-from acanet_core.io.sources import is_bag
+from acanet_core.io.paths import is_bag
 from acanet_core.io.tum import is_tum
 from acanet_core.settings import DatasetOptions
 

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from acanet_core.datasets.frames import NYU_FOCAL_PX, Pair, Pinhole, StoredFrame
+from acanet_core.datasets.frames import NYU_FOCAL_PX, Intrinsics, Pair, StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.io.rows import locate, read_rows
 
@@ -21,7 +21,7 @@ def read_list(path: Path, units_per_m: float = 0) -> list[StoredFrame]:
         pair = Pair(locate(rgb, path), locate(depth, path), units_per_m or 1000)
         if len(rest) == 1:
             return pair.frame(float(rest[0]))
-        return pair.frame(Pinhole(*map(float, rest[:4])), *rest[4:])
+        return pair.frame(Intrinsics(*map(float, rest[:4])), *rest[4:])
 
     return read_rows(path, LIST_COLUMNS, frame)
 

@@ -1,5 +1,7 @@
 """Rigid transforms as 4x4 matrices, and poses over time."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,12 @@ Pose = NDArray[np.float64]
 
 MAX_GAP_S = 1.0  # Poses farther apart than this are not interpolated.
 EDGE_S = 0.02  # A pose this near in time is used as it is.
+UNIT_TOLERANCE = 0.1  # Of a quaternion's length
 
 
 def pose_matrix(translation: ArrayLike, quaternion_xyzw: ArrayLike) -> Pose:
     quaternion = np.asarray(quaternion_xyzw, np.float64)
-    if not abs(np.linalg.norm(quaternion) - 1) < 0.1:
+    if not abs(np.linalg.norm(quaternion) - 1) < UNIT_TOLERANCE:
         raise AcanetError(f"the quaternion {quaternion} is not of unit length")
     x, y, z, w = quaternion / np.linalg.norm(quaternion)
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
@@ -31,6 +34,11 @@ def transform_values(transform: Any) -> list[float]:
     return [t.x, t.y, t.z, q.x, q.y, q.z, q.w]
 
 
+def is_pose(values: Sequence[float]) -> bool:
+    """Whether tx ty tz qx qy qz qw are all numbers, and the quaternion is of unit length."""
+    return all(map(math.isfinite, values)) and abs(math.hypot(*values[3:]) - 1) < UNIT_TOLERANCE
+
+
 def moved(points: NDArray[np.float32], target_from_source: Pose) -> NDArray[np.float32]:
     pose = target_from_source.astype(np.float32)
     return np.asarray(points @ pose[:3, :3].T + pose[:3, 3], np.float32)
@@ -38,16 +46,24 @@ def moved(points: NDArray[np.float32], target_from_source: Pose) -> NDArray[np.f
 
 class Trajectory:
     def __init__(self, rows: ArrayLike) -> None:
-        """Each row is: stamp tx ty tz qx qy qz qw."""
-        table = np.asarray(rows, np.float64)
-        table = table[np.isfinite(table).all(1)]
-        table = table[table[:, 0].argsort()]
+        """Each row is: stamp tx ty tz qx qy qz qw. Those that are no pose are `left_out`."""
+        table = np.asarray(rows, np.float64).reshape(-1, 8)
+        valid = [math.isfinite(row[0]) and is_pose(row[1:]) for row in table.tolist()]
+        self.left_out = valid.count(False)
+        table = table[np.array(valid, bool)]
+        table = table[table[:, 0].argsort(kind="stable")]
         self.stamps_s, self.values = table[:, 0], table[:, 1:]
+
+    def nearest(self, stamp_s: float) -> Pose | None:
+        """The pose that is nearest in time, however far; None if there is none at all."""
+        if not (rows := self._around(stamp_s)):
+            return None
+        values = self.values[min(rows, key=lambda row: abs(self.stamps_s[row] - stamp_s))]
+        return pose_matrix(values[:3], values[3:])
 
     def at(self, stamp_s: float) -> Pose | None:
         """None where the pose is not known."""
-        after = int(np.searchsorted(self.stamps_s, stamp_s))
-        around = slice(max(after - 1, 0), after + 1)
+        around = self._around(stamp_s)
         stamps_s, values = self.stamps_s[around], self.values[around]
         if len(stamps_s) == 2 and stamps_s[1] - stamps_s[0] <= MAX_GAP_S:
             share = (stamp_s - stamps_s[0]) / (stamps_s[1] - stamps_s[0])
@@ -55,7 +71,9 @@ class Trajectory:
             # q and -q are one rotation; take the nearer, so as to turn the short way round.
             q = (1 - share) * q0 + share * np.copysign(1, q0 @ q1) * q1
             return pose_matrix((1 - share) * t0 + share * t1, q / (np.linalg.norm(q) or 1))
-        for near_s, row in zip(stamps_s, values, strict=True):
-            if abs(near_s - stamp_s) <= EDGE_S:
-                return pose_matrix(row[:3], row[3:])
-        return None
+        return self.nearest(stamp_s) if (np.abs(stamps_s - stamp_s) <= EDGE_S).any() else None
+
+    def _around(self, stamp_s: float) -> list[int]:
+        """The rows before and after this time, where there are such."""
+        after = int(np.searchsorted(self.stamps_s, stamp_s))
+        return [row for row in (after - 1, after) if 0 <= row < len(self.stamps_s)]

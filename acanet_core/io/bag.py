@@ -1,39 +1,18 @@
-"""A camera's pictures from a ROS 1 or ROS 2 bag, with no ROS installed."""
+"""A camera's images from a ROS 1 or ROS 2 bag."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
-
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.calibration import Calibration
+from acanet_core.io.bag_files import bag_errors, deserialized, messages, read_bag, stored
+from acanet_core.io.bag_topics import colour_topic, info_topic_of
 from acanet_core.io.camera_image import CameraImage, LazyImage, Source
-from acanet_core.io.messages import decode_message, is_depth, seconds
-from acanet_core.topics import IMAGE_TYPES, camera_info_topic
-
-CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-
-
-@contextmanager
-def read_bag(path: Path) -> Iterator[AnyReader]:
-    try:
-        # Humble's bags hold no message definitions.
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-            yield reader
-    except AcanetError:
-        raise
-    except Exception as error:  # Each storage format and compression raises its own kinds.
-        raise AcanetError(f"cannot read the bag {path}: {error}") from error
-
-
-def messages(reader: AnyReader, *topics: str) -> Iterator[tuple[str, Any]]:
-    if connections := [each for each in reader.connections if each.topic in topics]:
-        for connection, _, raw in reader.messages(connections):
-            yield connection.topic, reader.deserialize(raw, connection.msgtype)
+from acanet_core.io.lost_frames import lost_frames
+from acanet_core.io.messages import decode_message, seconds
+from acanet_core.io.paths import frame_name
 
 
 def open_bag(path: Path, topic: str = "") -> Source:
@@ -41,53 +20,55 @@ def open_bag(path: Path, topic: str = "") -> Source:
         topic = colour_topic(reader, path, topic)
         count, duration_s = reader.topics[topic].msgcount, reader.duration / 1e9
     rate_hz = (count - 1) / duration_s if count > 1 and duration_s > 0 else None
-    return Source(_entries(path, topic), count, rate_hz)
+    return Source(_entries(path, topic, count), count, rate_hz)
 
 
-def first_images(reader: AnyReader) -> dict[str, Any]:
-    return {
-        name: next(messages(reader, name))[1]
-        for name, about in reader.topics.items()
-        if about.msgtype in IMAGE_TYPES and about.msgcount
-    }
+def refuse_restarts(path: Path, stamps_s: Sequence[float]) -> None:
+    """For work that matches images, here in recorded order, to other messages by their stamps."""
+    for index in range(2, len(stamps_s) - 1):
+        earlier_s, last_s, first_s, next_s = stamps_s[index - 2 : index + 2]
+        # It takes two images on each side to tell a restart from one stray stamp.
+        if first_s < last_s and first_s <= earlier_s and next_s <= last_s:
+            raise AcanetError(
+                f"the stamps in {path} restart at image {index}, going back from {last_s:.3f} s "
+                f"to {first_s:.3f} s, as when a simulator is reset; split the bag there"
+            )
 
 
-def colour_topic(reader: AnyReader, path: Path, wanted: str) -> str:
-    colour = [name for name, image in first_images(reader).items() if not is_depth(image)]
-    if wanted:
-        matching = [name for name in colour if name.lstrip("/") == wanted.lstrip("/")]
-    else:
-        copies = {f"{name}/compressed" for name in colour}
-        matching = [name for name in colour if name not in copies]
-    if len(matching) == 1:
-        return matching[0]
-    if not colour:
-        raise AcanetError(f"{path} holds no colour images")
-    raise AcanetError(f"choose the topic to read from {path}: {', '.join(colour)}")
+def _entries(path: Path, topic: str, count: int) -> Iterator[LazyImage]:
+    index = 0
+    try:
+        for image, info in _with_infos(path, topic):
+            name = frame_name(path, index)
+            if isinstance(image, AcanetError):
+                yield lost_frames(name, 1, str(image))
+            else:
+                yield LazyImage(name, partial(_image, image, info, topic))
+            index += 1
+    except AcanetError as error:
+        lost = max(0, count - index)
+        yield lost_frames(path.name, lost, f"{lost} of {count} images are lost: {error}")
 
 
-def info_topic_of(reader: AnyReader, image_topic: str) -> str:
-    """The image's sibling, or else the only CameraInfo of a bag that has one camera."""
-    types = {name: about.msgtype for name, about in reader.topics.items()}
-    infos = [name for name, kind in types.items() if kind == CAMERA_INFO]
-    cameras = {camera_info_topic(name) for name, kind in types.items() if kind in IMAGE_TYPES}
-    return infos[0] if len(infos) == len(cameras) == 1 else camera_info_topic(image_topic)
-
-
-def _entries(path: Path, topic: str) -> Iterator[LazyImage]:
+def _with_infos(path: Path, topic: str) -> Iterator[tuple[Any, Any]]:
+    """Each image message, or the error that it gave, with the latest CameraInfo."""
     with read_bag(path) as reader:
-        info_topic, index = info_topic_of(reader, topic), 0
+        info_topic = info_topic_of(reader, topic)
         # A recording can start with an image, so its first CameraInfo is fetched ahead.
         info = next((message for _, message in messages(reader, info_topic)), None)
-        for name, message in messages(reader, topic, info_topic):
-            if name == info_topic:
+        for connection, _, raw in stored(reader, topic, info_topic):
+            try:
+                with bag_errors(path):
+                    message = deserialized(reader, connection, raw)
+            except AcanetError as error:
+                message = error
+            if connection.topic == topic:
+                yield message, info
+            elif not isinstance(message, AcanetError):
                 info = message
-            else:
-                yield LazyImage(f"{path.stem}_{index:06d}", partial(_picture, message, info, topic))
-                index += 1
 
 
-def _picture(image: Any, info: Any, topic: str) -> CameraImage:
+def _image(image: Any, info: Any, topic: str) -> CameraImage:
     calibration = Calibration.from_message(info) if info else None
     header = image.header
     return CameraImage(

@@ -9,17 +9,20 @@ from numpy.typing import NDArray
 from acanet_core.files import atomic_path
 
 VERTEX = np.dtype([*((axis, "<f4") for axis in "xyz"), *((colour, "u1") for colour in "rgb")])
+PRECISE_VERTEX = np.dtype([(name, "<f8" if name in "xyz" else "u1") for name in "xyzrgb"])
+MAX_FLOAT_M = 1000.0  # Up to here float32 is good to 0.1 mm. At a UTM northing, it is to 0.5 m.
 FACE = np.dtype([("corners", "u1"), ("vertices", "<i4", 3)])
 
 
 def write_ply(path: Path, points: NDArray[Any], triangles: NDArray[np.int32] | None = None) -> None:
-    """From `POINT` records, and for a mesh, (T, 3) indices into them."""
-    elements = [points.ravel()[list("xyzrgb")].astype(VERTEX)]
+    """From records with x, y, z, r, g and b, and for a mesh, (T, 3) indices into them."""
+    far = any((np.abs(points[axis]) > MAX_FLOAT_M).any() for axis in "xyz")
+    elements = [points.ravel()[list("xyzrgb")].astype(PRECISE_VERTEX if far else VERTEX)]
     header = [
         "ply",
         "format binary_little_endian 1.0",
         f"element vertex {points.size}",
-        *(f"property float {axis}" for axis in "xyz"),
+        *(f"property {'double' if far else 'float'} {axis}" for axis in "xyz"),
         *(f"property uchar {colour}" for colour in ("red", "green", "blue")),
     ]
     if triangles is not None:

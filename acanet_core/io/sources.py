@@ -1,22 +1,23 @@
 """Recognise an input from its path."""
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from acanet_core.errors import AcanetError
-from acanet_core.geometry.camera import Camera
 from acanet_core.io.camera_image import CameraImage, LazyImage, Source
 from acanet_core.io.images import SUFFIXES, read_photo
-from acanet_core.io.output_folder import DEPTH, PREVIEW
-from acanet_core.io.video import open_video
+from acanet_core.io.output_folder import DEPTH, PREVIEW, RECTIFIED, has_preview
+from acanet_core.io.paths import is_bag, visible_in
 
-BAG_SUFFIXES = {".bag", ".mcap", ".db3"}
+UpDirection = Callable[[CameraImage], NDArray[np.float64] | None]  # In the optical frame
 
-
-def is_bag(path: Path) -> bool:
-    return path.suffix.lower() in BAG_SUFFIXES or (path / "metadata.yaml").is_file()
+MOST_NAMED = 10  # Of the files of one kind that a folder leaves out
 
 
 def open_source(path: Path, topic: str = "") -> Source:
@@ -27,38 +28,60 @@ def open_source(path: Path, topic: str = "") -> Source:
         from acanet_core.io.bag import open_bag
 
         return open_bag(path, topic)
+    if files := image_files(path):
+        entries = (LazyImage(file.stem, partial(read_photo, file)) for file in files)
+        return Source(entries, len(files))
     if path.is_dir():
-        return _photos(_photos_in(path))
-    if path.suffix.lower() in SUFFIXES:
-        return _photos([path])
+        kinds = ", ".join(sorted(SUFFIXES))
+        raise AcanetError("; ".join([f"{path} holds no images ({kinds})", *left_out_of(path)]))
+
+    from acanet_core.io.video_file import open_video
+
     return open_video(path)
 
 
-def _photos_in(folder: Path) -> list[Path]:
-    paths = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and not path.name.startswith(".")
-        and not path.name.endswith((DEPTH, PREVIEW))
+def image_files(path: Path) -> list[Path]:
+    """The image that `path` is, or those of a folder; none for a video or a bag."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() in SUFFIXES else []
+    return [] if is_bag(path) else [file for file in visible_in(path) if not _why_left_out(file)]
+
+
+def left_out_of(path: Path) -> list[str]:
+    """A line for each kind of file that a folder of images holds besides them."""
+    names: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for file in visible_in(path) if path.is_dir() and not is_bag(path) else []:
+        if why := _why_left_out(file):
+            names[why, file.suffix.lower()].append(file.name)
+    return [
+        f"left out of {path}, as {why}: {', '.join(listed[:MOST_NAMED])}"
+        + (f" and {len(listed) - MOST_NAMED} more" if len(listed) > MOST_NAMED else "")
+        for (why, _), listed in names.items()
     ]
-    if not paths:
-        raise AcanetError(f"{folder} holds no pictures ({', '.join(sorted(SUFFIXES))})")
-    return sorted(paths, key=_natural_order)
 
 
-def _natural_order(path: Path) -> tuple[str, str]:
-    """Puts 2.jpg before 10.jpg, and keeps time stamps such as 1.25.jpg before 1.3.jpg."""
-    return re.sub(r"(?<![\d.])\d+", lambda number: number[0].zfill(24), path.name), path.name
+def _why_left_out(file: Path) -> str:
+    if file.is_dir():
+        return "a folder"
+    if file.suffix.lower() not in SUFFIXES:
+        return "not an image of a known kind"
+    if file.name.endswith((DEPTH, PREVIEW)) or (
+        file.name.endswith(RECTIFIED) and has_preview(file)
+    ):
+        return "depth or an earlier result"
+    return ""
 
 
-def _photos(paths: Sequence[Path]) -> Source:
-    return Source((LazyImage(path.stem, partial(load_photo, path)) for path in paths), len(paths))
+def unknown_up(image: CameraImage) -> None:
+    return None
 
 
-def load_photo(path: Path) -> CameraImage:
-    photo = read_photo(path)
-    height, width = photo.rgb.shape[:2]
-    camera = Camera.centred(width, height, photo.focal_px) if photo.focal_px else None
-    return CameraImage(photo.rgb, camera)
+def read_up(path: Path) -> UpDirection:
+    """Which way is up in each image of an input, which only a bag's TF can say."""
+    if is_bag(path):
+        from acanet_core.io.bag_files import read_bag
+        from acanet_core.io.bag_poses import BagMount
+
+        with suppress(AcanetError), read_bag(path) as reader:  # Reading the images names damage.
+            return BagMount(reader).up
+    return unknown_up

@@ -1,4 +1,4 @@
-"""A picture of a mesh, cast ray by ray, so that it needs no display and no OpenGL."""
+"""An image of a mesh, cast ray by ray, so that it needs no display and no OpenGL."""
 
 import numpy as np
 import open3d as o3d
@@ -15,24 +15,25 @@ BACKGROUND = 245
 
 def render(mesh: Mesh, up: NDArray[np.float64], forward: NDArray[np.float64]) -> NDArray[np.uint8]:
     """(H, W, 3) RGB from above and behind, seen through the walls that face away."""
-    world_from_view = _overlook(mesh.vertices, up, forward)
-    corners = mesh.vertices[mesh.triangles]
+    vertices = (mesh.vertices - mesh.vertices.mean(0)).astype(np.float32)
+    world_from_view = _overlook(vertices, up, forward)
+    corners = vertices[mesh.triangles]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     facing = ((world_from_view[:3, 3] - corners[:, 0]) * normals).sum(1) > 0
     triangles = mesh.triangles[facing]
-    picture = np.full((VIEW.height, VIEW.width, 3), BACKGROUND, np.uint8)
+    image = np.full((VIEW.height, VIEW.width, 3), BACKGROUND, np.uint8)
     if not len(triangles):
-        return picture
+        return image
     scene = o3d.t.geometry.RaycastingScene()
-    scene.add_triangles(o3d.core.Tensor(mesh.vertices), o3d.core.Tensor(triangles.astype("u4")))
+    scene.add_triangles(o3d.core.Tensor(vertices), o3d.core.Tensor(triangles.astype("u4")))
     matrices = map(o3d.core.Tensor, (VIEW.matrix, np.linalg.inv(world_from_view)))
     cast = scene.cast_rays(scene.create_rays_pinhole(*matrices, VIEW.width, VIEW.height))
     hit = np.isfinite(cast["t_hit"].numpy())
     u, v = cast["primitive_uvs"].numpy()[hit].T
     colours = mesh.colours[triangles[cast["primitive_ids"].numpy()[hit]]]
     shade = 0.7 + 0.3 * np.abs(cast["primitive_normals"].numpy()[hit] @ world_from_view[:3, 2])
-    picture[hit] = np.einsum("nc,nck->nk", np.stack([1 - u - v, u, v], 1) * shade[:, None], colours)
-    return picture
+    image[hit] = np.einsum("nc,nck->nk", np.stack([1 - u - v, u, v], 1) * shade[:, None], colours)
+    return image
 
 
 def _overlook(
@@ -46,7 +47,7 @@ def _overlook(
     seen = vertices @ pose[:3, :3]
     centre = np.quantile(seen, [0.002, 0.998], axis=0).mean(0)
     x, y, z = (seen - centre).T
-    # How far back each vertex needs the eye to be, to come into the picture.
+    # How far back each vertex needs the eye to be, to come into the image.
     back = np.maximum(np.abs(x) * VIEW.fx / VIEW.cx, np.abs(y) * VIEW.fy / VIEW.cy) - z
     pose[:3, 3] = pose[:3, :3] @ centre - 1.05 * np.quantile(back, 0.998) * look
     return pose

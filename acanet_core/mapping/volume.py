@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Pose
-from acanet_core.io.ply import write_ply
+from acanet_core.io.ply import PRECISE_VERTEX, write_ply
 from acanet_core.optional import require
 from acanet_core.outputs.cloud import coloured_points
 from acanet_core.settings import Fusion
@@ -26,7 +26,7 @@ MAX_PIXELS = 320 * 240  # More would put many pixels in each voxel, for nothing.
 
 
 class Mesh(NamedTuple):
-    vertices: NDArray[np.float32]  # (V, 3)
+    vertices: NDArray[np.float64]  # (V, 3), in the world
     colours: NDArray[np.uint8]  # (V, 3), RGB
     triangles: NDArray[np.int32]  # (T, 3)
 
@@ -40,6 +40,8 @@ class Volume:
         self.settings = settings
         self.frames = 0
         self.full = False
+        # Open3D computes in float32, so the grid starts at the first camera, not at UTM's origin.
+        self._origin_m = np.zeros(3)
         self._most_blocks = settings.max_map_mb * 2**20 // BLOCK_BYTES
         self._grid = o3d.t.geometry.VoxelBlockGrid(
             ("tsdf", "weight", "color"),
@@ -61,7 +63,10 @@ class Volume:
         camera: Camera,
         world_from_camera: Pose,
     ) -> None:
-        """Fuse one frame. Pixels whose depth is not a positive number are left out."""
+        """Fuse one frame. Pixels whose depth is not a positive number are left out.
+
+        The pose is of the frame that the images name; `camera.offset_m` is added here.
+        """
         o3d, range_m = self._o3d, self.settings.fusion_range
         shrink = max(1.0, (depth_m.size / MAX_PIXELS) ** 0.5)
         size = round(camera.width / shrink), round(camera.height / shrink)
@@ -71,9 +76,13 @@ class Volume:
             return  # Open3D looks at these pixels alone for blocks, and raises if there are none.
         colour = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
         depth, colour = (o3d.t.geometry.Image(o3d.core.Tensor(each)) for each in (small_m, colour))
+        if not self.frames:
+            self._origin_m = world_from_camera[:3, 3].copy()
+        grid_from_camera = np.array(world_from_camera, np.float64)
+        grid_from_camera[:3, 3] -= self._origin_m
         view = (
             o3d.core.Tensor(camera.resized(*size).matrix),
-            o3d.core.Tensor(np.linalg.inv(world_from_camera)),
+            o3d.core.Tensor(np.linalg.inv(grid_from_camera @ camera.frame_from_camera)),
             1.0,
             range_m,
             TRUNCATION_VOXELS,
@@ -94,10 +103,11 @@ class Volume:
 
     def mesh(self) -> Mesh:
         if not self._grid.hashmap().size():
-            return Mesh(*(np.zeros((0, 3), kind) for kind in (np.float32, np.uint8, np.int32)))
+            return Mesh(*(np.zeros((0, 3), kind) for kind in (np.float64, np.uint8, np.int32)))
         mesh = self._grid.extract_triangle_mesh(self.settings.min_views - 0.5)
         colours = np.asarray(mesh.vertex.colors.numpy().clip(0, 1) * 255 + 0.5, np.uint8)
-        return Mesh(mesh.vertex.positions.numpy(), colours, mesh.triangle.indices.numpy())
+        vertices = mesh.vertex.positions.numpy() + self._origin_m
+        return Mesh(vertices, colours, mesh.triangle.indices.numpy())
 
     def save(self, path: Path) -> Mesh:
         mesh = self.mesh()
@@ -106,5 +116,6 @@ class Volume:
                 f"the map is empty: in {self.frames} frames, no surface within "
                 f"{self.settings.fusion_range:g} m was seen {self.settings.min_views} times"
             )
-        write_ply(path, coloured_points(mesh.vertices, mesh.colours), mesh.triangles)
+        vertices = coloured_points(mesh.vertices, mesh.colours, PRECISE_VERTEX)
+        write_ply(path, vertices, mesh.triangles)
         return mesh

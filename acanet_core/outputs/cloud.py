@@ -5,7 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from acanet_core.result import DepthResult
 
@@ -15,7 +15,7 @@ AUTOMATIC_POINTS = 320 * 240
 
 
 def cloud(result: DepthResult, stride: int = 0, organized: bool = False) -> NDArray[Any]:
-    """`POINT` records in the optical frame: (1, N), or the image's grid with NaN for its holes.
+    """`POINT` records in the images' optical frame: (1, N), or their grid with NaN for holes.
 
     Something too near to measure is still an obstacle, so it stays, at the near limit.
     """
@@ -28,14 +28,18 @@ def cloud(result: DepthResult, stride: int = 0, organized: bool = False) -> NDAr
     x, y = result.camera.slopes()
     rgb = result.rgb[every].take(np.arange(result.camera.width)[every], axis=1)
     packed = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA).view("<u4")[..., 0] & np.uint32(0x00FFFFFF)
-    fields = cv2.merge([x[:, every] * z, y[every] * z, z, packed.view(np.float32)])
+    fields = np.asarray(cv2.merge([x[:, every] * z, y[every] * z, z, packed.view(np.float32)]))
+    if any(result.camera.offset_m):
+        fields[..., :3] += np.array(result.camera.offset_m, np.float32)
     points = fields.view(POINT)[..., 0]
     return points if organized else points.ravel().compress(kept.ravel())[None]
 
 
-def coloured_points(xyz: NDArray[np.float32], rgb: NDArray[np.uint8]) -> NDArray[Any]:
-    """(N,) `POINT` records."""
-    points = np.zeros(len(xyz), POINT)
+def coloured_points(
+    xyz: NDArray[Any], rgb: NDArray[np.uint8], record: DTypeLike = POINT
+) -> NDArray[Any]:
+    """(N,) records."""
+    points = np.zeros(len(xyz), record)
     for name, column in zip("xyzrgb", (*xyz.T, *rgb.T), strict=True):
         points[name] = column
     return points

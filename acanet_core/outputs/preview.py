@@ -22,7 +22,7 @@ def _levels(depth_m: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _indexed(result: DepthResult) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """(H, W) indices, and their colours, which are black for a picture that shows nothing."""
+    """(H, W) indices, and their colours, which are black for an image that shows nothing."""
     if result.blank:
         return np.zeros(result.depth.shape, np.uint8), np.zeros_like(_COLOURS_BGR)
     levels = upsample(_levels(result.coarse[0]), result.camera)

@@ -7,10 +7,11 @@ import cv2
 from numpy.typing import NDArray
 
 from acanet_core.files import atomic_path
-from acanet_core.io.output_folder import CLOUD, DEPTH, PREVIEW, OutputFolder
+from acanet_core.io.output_folder import CLOUD, DEPTH, INTRINSICS, PREVIEW, RECTIFIED, OutputFolder
 from acanet_core.io.ply import write_ply
 from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import millimetres
+from acanet_core.outputs.intrinsics import calibration_text
 from acanet_core.outputs.preview import preview_image
 from acanet_core.result import DepthResult
 from acanet_core.settings import Output
@@ -33,5 +34,9 @@ def write_result(
 ) -> None:
     write_png(folder.file(name, DEPTH), millimetres(result, output.dense))
     write_preview(folder.file(name, PREVIEW), result)
+    if result.plan.source.distortion:  # The depth lies on neither the input nor its calibration.
+        write_png(folder.file(name, RECTIFIED), cv2.cvtColor(result.rgb, cv2.COLOR_RGB2BGR))
+        with atomic_path(folder.file(name, INTRINSICS)) as partial:
+            partial.write_text(calibration_text(result.camera), "utf-8")
     if with_cloud and result.occupied.any():
         write_ply(folder.file(name, CLOUD), cloud(result, output.cloud_stride))

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+from acanet_core.cli.main import parse
 from acanet_core.demo.scene import CALIBRATION
 from acanet_core.io.images import read_depth
 from acanet_core.outputs.depth_images import millimetres
@@ -16,9 +17,16 @@ from samples.recordings import write_tum
 
 
 def test_demo(acanet, result):
-    assert "truly 2.7" in acanet("demo")
+    assert "truly 2.7" in acanet("demo") == acanet("demo")
     assert (read_depth(Path("acanet_demo/motorcycle_depth.png")) == millimetres(result)).all()
     assert Path("acanet_demo/motorcycle.ply").read_bytes().startswith(b"ply\n")
+
+
+def test_train_takes_overrides_among_its_options():
+    arguments = parse(["train", "finetune", "a=1", "--data", "d", "b=2", "--out", "o", "c=3"])
+    assert (arguments.recipe, arguments.overrides) == ("finetune", ["a=1", "b=2", "c=3"])
+    with pytest.raises(SystemExit):
+        parse(["train", "finetune", "--data", "d", "--out", "o", "--epochs", "3"])
 
 
 def test_eval(acanet, demo, result):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from acanet_core.geometry.poses import pose_matrix
 from acanet_core.settings import Fusion
 from images import CAMERA
 
-o3d = pytest.importorskip("open3d", exc_type=ImportError)
+o3d = pytest.importorskip("open3d")
 
 from acanet_core.mapping.volume import Volume
 
@@ -42,6 +44,12 @@ def test_an_empty_map_replaces_no_file(tmp_path, how):
     with pytest.raises(AcanetError, match="the map is empty"):
         fused(**how).save(path)
     assert path.read_text() == "yesterday's map"
+
+
+def test_a_right_stereo_camera_is_fused_from_its_own_centre():
+    volume = Volume(Fusion(min_views=1))
+    volume.add(WALL, RED, replace(CAMERA, offset_m=(0.5, 0, 0)), FACING_X)
+    assert volume.mesh().vertices[:, 1].mean() == pytest.approx(-0.5, abs=0.04)
 
 
 def test_memory_stops_at_the_cap(caplog):
