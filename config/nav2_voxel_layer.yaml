@@ -1,9 +1,15 @@
 # Merge into your Nav2 parameters. The camera has a layer of its own, combined by maximum, so its
 # rays clear only its own marks and never the lidar's.
+#
+# A dead, frozen or covered camera makes the costmap stale. From Jazzy on, the controller then
+# stops the robot and fails, after its costmap_update_timeout. On Humble it waits for ever and sends
+# no zero velocity, so the robot keeps its last command: there, run Nav2's velocity_smoother, whose
+# velocity_timeout stops it, or give the base's driver a command timeout.
 local_costmap:
   local_costmap:
     ros__parameters:
-      plugins: [obstacle_layer, acanet_layer, inflation_layer]  # The first and last are yours.
+      # The first and last are those of Nav2's stock local costmap. Keep the names that yours has.
+      plugins: [voxel_layer, acanet_layer, inflation_layer]
       acanet_layer:
         plugin: nav2_costmap_2d::VoxelLayer
         combination_method: 1  # Maximum

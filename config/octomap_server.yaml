@@ -9,4 +9,3 @@
     sensor_model.hit: 0.6
     sensor_model.miss: 0.4
     occupancy_min_z: 0.2  # Leaves the floor out of the projected map
-    filter_speckles: true
