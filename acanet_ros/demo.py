@@ -80,7 +80,7 @@ def stream(out: Path, duration_s: int) -> None:
     delays_s = listener.delays_s
     print(
         f"{len(delays_s) / duration_s:.1f} Hz of depth, preview and cloud from a 30 Hz camera, "
-        f"{1000 * statistics.median(delays_s or [np.nan]):.0f} ms after each picture"
+        f"{1000 * statistics.median(delays_s or [np.nan]):.0f} ms after each image"
     )
     for ending in ENDINGS:
         print(f"wrote {folder.file(PHOTO.stem, ending)}")

@@ -18,10 +18,10 @@
     decode: soft
     # Configure and activate without a lifecycle manager
     autostart: true
-    # The image subscription's reliability; auto follows the camera's (auto, reliable,
-    # best_effort)
+    # The image subscription's reliability; auto follows the camera's (auto, reliable, best_effort)
     input_reliability: auto
-    # Measured points: a LaserScan on scan, or a PointCloud2 on anchors (none, scan, cloud)
+    # The source of sparse depth: a LaserScan on scan, or a PointCloud2 on anchors (none, scan,
+    # cloud)
     anchor_source: none
     # If set, a TF child of the camera's frame with z up, for RViz's fixed frame
     view_frame: ''
@@ -29,11 +29,14 @@
     ## These can change while it runs
     # A ROS calibration file, used in place of the input's own
     calibration: ''
-    # Horizontal field of view in degrees, used in place of the input's own calibration; 0 is
-    # unset (0 to 170)
+    # Horizontal field of view in degrees, used in place of the input's own calibration; 0 is unset
+    # (0 to 170)
     hfov: 0.0
     # The pictures are already undistorted; assumed for topics named image_rect*
     rectified: false
+    # Degrees clockwise that make the image upright; auto follows TF's up direction, if any (auto,
+    # 0, 90, 180, 270)
+    rotation: auto
     # Metres; anything nearer is marked too near, as at the model's limit (0 to 100)
     min_depth: 0.0
     # Metres; anything farther is marked too far, as at the model's limit (0 to 100)
@@ -47,11 +50,11 @@
     dense: false
     # The cloud takes every nth row and column; 0 aims at 320x240 points (0 to 64)
     cloud_stride: 0
-    # The outputs' frame, which has optical axes; empty is the image's
+    # The outputs' optical frame; empty is the image's frame, or its optical child in TF
     frame_id: ''
     # The most frames a second; 0 is no cap (0 to 1000)
     max_rate: 0.0
-    # Cancel the scale's flicker from frame to frame
+    # Smooth the depth's scale over time, to reduce flicker
     steady: true
     # The cloud keeps the image's grid, with NaN for its holes
     organized: false
@@ -62,7 +65,7 @@
 
 /**/acanet_player:
   ros__parameters:
-    # A picture, folder, video, bag, webcam number, or demo
+    # An image, folder, video, bag or webcam number to play, or demo
     source: demo
     # The image topic, if a bag has several
     topic: ''
@@ -70,7 +73,7 @@
     rate: 0.0
     # Start again at the end
     loop: true
-    # The pictures' frame
+    # The frame that the images are stamped with
     frame_id: camera_optical_frame
 
 /**/acanet_map:
@@ -79,6 +82,8 @@
     map_frame: odom
     # Where the mesh is saved; a number is added if the file exists
     mesh_path: ~/acanet_map.ply
+    # Seconds between saves of a map that has changed (0.1 to 86400)
+    save_period: 10.0
     # Seconds between updates of ~/map (0.1 to 3600)
     publish_period: 2.0
     # The map's resolution, in metres (0.005 to 1)

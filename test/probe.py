@@ -1,6 +1,7 @@
 """The other end of a real node's topics and services, over DDS."""
 
 import itertools
+import os
 import subprocess
 import time
 from collections import defaultdict
@@ -9,12 +10,14 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
+# Humble always checks the types of a message's fields, and later releases only if asked.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 rclpy = pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.parameter import Parameter
+from rclpy.parameter import Parameter, parameter_value_to_python
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -118,16 +121,20 @@ class Probe(ExitStack):
             self.spin(period_s)
         return outcome
 
-    def send(self, picture, calibration=None, stamp=None, topic="image"):
-        """Each picture has a stamp of its own, far enough from the last to reset the stream."""
-        picture.header.stamp.sec = 10 * next(NUMBERS) if stamp is None else stamp
+    def send(self, message, calibration=None, stamp=None, topic="image"):
+        """Each image has a stamp of its own, far enough from the last to reset the stream.
+
+        `stamp` fixes its seconds, and 0 fixes all of it.
+        """
+        message.header.stamp.sec = 10 * next(NUMBERS) if stamp is None else stamp
+        message.header.stamp.nanosec = 1000 * next(NUMBERS) if stamp else 0
         if calibration:
             self.publish("camera_info", calibration)
-        self.publish(topic, picture)
-        return picture.header.stamp.sec
+        self.publish(topic, message)
+        return message.header.stamp.sec
 
-    def ask(self, picture, calibration=None, topics=("depth/image",), **how):
-        """Send until one of these pictures is answered on every topic, and return the answers."""
+    def ask(self, message, calibration=None, topics=("depth/image",), **how):
+        """Send until one of these images is answered on every topic, and return the answers."""
         stamps = []
         for topic in topics:
             if topic not in self.heard:
@@ -141,22 +148,22 @@ class Probe(ExitStack):
                 if all(found):
                     return [each[-1] for each in found]
 
-        found = self.until(answers, lambda: stamps.append(self.send(picture, calibration, **how)))
+        found = self.until(answers, lambda: stamps.append(self.send(message, calibration, **how)))
         return found if len(topics) > 1 else found[0]
 
-    def status(self):
+    def status(self, name="acanet: depth"):
         """The newest diagnostics of this namespace, as a dict."""
         for report in reversed(self.heard["/diagnostics"]):
             for each in report.status:
-                if each.name == f"{self.namespace[1:]}/acanet: depth":
+                if each.name == f"{self.namespace[1:]}/{name}":
                     values = {pair.key: pair.value for pair in each.values}
                     return {"level": ord(each.level), "message": each.message, **values}
         return {"level": None, "message": ""}
 
-    def reports(self, text, meanwhile=lambda: None):
+    def reports(self, text, meanwhile=lambda: None, name="acanet: depth"):
         self.heard["/diagnostics"].clear()
-        self.until(lambda: text in self.status()["message"], meanwhile)
-        return self.status()
+        self.until(lambda: text in self.status(name)["message"], meanwhile)
+        return self.status(name)
 
     def call(self, service, kind, **fields):
         client = self.node.create_client(kind, service)
@@ -166,6 +173,10 @@ class Probe(ExitStack):
         self.until(future.done, period_s=0.02)
         self.node.destroy_client(client)
         return future.result()
+
+    def get(self, node, *names):
+        values = self.call(f"{node}/get_parameters", GetParameters, names=list(names)).values
+        return [parameter_value_to_python(each) for each in values]
 
     def set(self, name, value):
         parameters = [Parameter(name, value=value).to_parameter_msg()]

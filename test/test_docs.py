@@ -9,19 +9,12 @@ import yaml
 from acanet_core import limits
 from acanet_core.cli.main import build_parser
 from acanet_core.io.encodings import LAYOUTS
-from acanet_ros.settings import (
-    DEPTH_ARGUMENTS,
-    DEPTH_FIXED,
-    DEPTH_LIVE,
-    MAP_ARGUMENTS,
-    MAP_FIXED,
-    Playing,
-)
+from acanet_ros.launching.arguments import WIRING
+from acanet_ros.settings import DEPTH_FIXED, DEPTH_LIVE, MAP_FIXED, NODES, Playing
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text()
-NODES = {"acanet": (*DEPTH_FIXED, *DEPTH_LIVE), "acanet_player": [Playing], "acanet_map": MAP_FIXED}
 
 
 def table(heading):
@@ -54,9 +47,7 @@ def test_parameters(heading, groups):
 
 
 def test_launch_arguments():
-    assert list(table("Launch arguments")) == [*DEPTH_ARGUMENTS, *MAP_ARGUMENTS]
-    for name, (default, _) in DEPTH_ARGUMENTS.items():
-        assert table("Launch arguments")[name][0].strip("`") == default
+    assert table("Launch arguments") == {name: row(rule)[::2] for name, rule in WIRING.items()}
 
 
 def test_topics():
@@ -85,9 +76,17 @@ def test_the_parameter_file_holds_every_default():
     }
 
 
+def test_rviz_is_a_dependency_and_its_file_sets_what_it_would_leave_uninitialised():
+    assert "<exec_depend>rviz2<" in (ROOT / "package.xml").read_text()
+    window = yaml.safe_load((ROOT / "config/depth.rviz").read_text())["Window Geometry"]
+    assert window["Hide Left Dock"] is window["Hide Right Dock"] is False
+
+
 def test_the_camera_never_shares_a_costmap_layer_with_the_lidar():
     file = yaml.safe_load((ROOT / "config/nav2_voxel_layer.yaml").read_text())
-    layer = file["local_costmap"]["local_costmap"]["ros__parameters"]["acanet_layer"]
+    costmap = file["local_costmap"]["local_costmap"]["ros__parameters"]
+    layer = costmap["acanet_layer"]
+    assert costmap["plugins"] == ["voxel_layer", "acanet_layer", "inflation_layer"]
     assert layer["combination_method"] == 1
     for source in map(layer.get, layer["observation_sources"].split()):
         assert source["topic"] == "/acanet/points" and source["expected_update_rate"] > 0

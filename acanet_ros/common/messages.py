@@ -8,6 +8,7 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from acanet_core.errors import AcanetError
+from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera import Camera
 from acanet_core.limits import check_anchor_count
 
@@ -42,9 +43,22 @@ def cloud_message(header: Header, points: NDArray[Any]) -> PointCloud2:
 
 def camera_info_message(header: Header, camera: Camera) -> CameraInfo:
     info = CameraInfo(header=header, height=camera.height, width=camera.width)
-    info.distortion_model, info.d = camera.distortion_model, list(camera.distortion or [0.0] * 5)
+    info.distortion_model, info.d = (
+        camera.distortion_model,
+        [*map(float, camera.distortion or [0] * 5)],
+    )
     info.k, info.r = camera.matrix.ravel(), np.eye(3).ravel()
-    info.p = (camera.matrix @ np.eye(3, 4)).ravel()
+    info.p = camera.projection.ravel()
+    return info
+
+
+def calibration_message(header: Header, given: Calibration) -> CameraInfo:
+    """As it was stated, whether or not it describes a real camera."""
+    info = CameraInfo(header=header, height=given.height, width=given.width)
+    info.distortion_model, info.d = given.distortion_model, list(given.d)
+    info.k, info.r, info.p = np.array(given.k), np.eye(3).ravel(), np.array(given.p)
+    info.binning_x, info.binning_y = given.binning
+    info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height = given.roi
     return info
 
 
@@ -55,6 +69,6 @@ def cloud_points(cloud: PointCloud2) -> NDArray[np.float32]:
     check_anchor_count(cloud.width * cloud.height)
     try:
         points = read_points(cloud)
-        return np.stack([points[axis] for axis in "xyz"], 1, dtype=np.float32)
+        return np.stack([points[axis] for axis in "xyz"], 1).astype(np.float32, copy=False)
     except (AssertionError, KeyError, TypeError, ValueError) as error:
         raise AcanetError(f"cannot read x, y and z from the cloud: {error}") from error

@@ -12,13 +12,13 @@ from importlib import import_module
 from typing import Any
 
 from acanet_core.errors import AcanetError
-from acanet_ros.dds import allow_large_messages
+from acanet_ros.dds import allow_large_messages, shared_memory_turn
 
 POLL_S = 0.1
 
 
 class StopSignal:
-    """SIGINT or SIGTERM. The first ends the spinning, or interrupts start-up; the rest do nothing.
+    """SIGINT, SIGTERM or SIGHUP. Only the first counts: it ends the spinning, or the start-up.
 
     Python runs no handler during a long native call, so a thread keeps the deadline.
     """
@@ -32,6 +32,8 @@ class StopSignal:
         sys.unraisablehook = self._report
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, self._handle)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As nohup leaves it
+            signal.signal(signal.SIGHUP, self._handle)
         if exit_within_s is not None:
             reader, writer = os.pipe()
             os.set_blocking(writer, False)
@@ -90,15 +92,16 @@ def run_node(module: str, class_name: str, exit_within_s: float | None = 1.5) ->
 
 
 def _run(module: str, class_name: str, stop: StopSignal) -> None:
-    allow_large_messages()
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     node_class = getattr(import_module(module), class_name)
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node = node_class()
+        with shared_memory_turn():
+            allow_large_messages()
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            node = node_class()
     except RuntimeError as error:  # rclpy's word for a bad parameter file, remapping or QoS
         raise AcanetError(" ".join(str(error).split())) from error
     for package in "acanet_core", "acanet_ros":

@@ -40,9 +40,10 @@ class AdaptiveSubscription:
         on_message: Callable[[Any], None],
         on_lost: Callable[[int], None] = lambda count: None,
         reliability: str = "auto",
+        history: int = 1,
     ) -> None:
         self._node, self._on_message, self._on_lost = node, on_message, on_lost
-        self._reliability = reliability
+        self._reliability, self._history = reliability, history
         self._topics = [node.resolve_topic_name(topic) for topic in topics]
         self._kinds = {f"sensor_msgs/msg/{kind.__name__}": kind for kind in kinds}
         self._subscribe(
@@ -76,7 +77,7 @@ class AdaptiveSubscription:
         return None
 
     def _subscribe(self, link: Link) -> None:
-        qos = QoSProfile(depth=1)
+        qos = QoSProfile(depth=self._history)
         if not link.reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if link.latched:

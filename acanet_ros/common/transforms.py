@@ -1,5 +1,8 @@
 """TF, which every ROS 2 installation has but the pip wheels lack."""
 
+import math
+import re
+from importlib.util import find_spec
 from typing import Any
 
 from builtin_interfaces.msg import Time as Stamp
@@ -12,6 +15,8 @@ from acanet_core.errors import AcanetError
 from acanet_core.geometry.poses import Pose, pose_matrix, transform_values
 from acanet_core.optional import require
 
+HAS_TF = find_spec("tf2_ros") is not None
+JUMP_S = 1.0  # Stamps that go back by more than this have restarted.
 FULL_ROS = "it comes with a full ROS 2 installation"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -23,19 +28,34 @@ class Transforms:
         self._tf2 = require("tf2_ros", purpose, FULL_ROS)
         self._buffer = self._tf2.Buffer()
         self._listener = self._tf2.TransformListener(self._buffer, node)
+        self._stamp_s = 0.0
 
     def close(self) -> None:
         self._listener.unregister()
 
-    def forget(self) -> None:
-        """After a jump back in time, TF would ignore new transforms as old."""
-        self._buffer.clear()
+    def follow_time(self, stamp_s: float) -> bool:
+        """Whether time has jumped back, after which TF would ignore new transforms as old."""
+        if jumped := stamp_s < self._stamp_s - JUMP_S:
+            self._buffer.clear()
+        self._stamp_s = stamp_s
+        return jumped
+
+    def parents(self) -> dict[str, str]:
+        """Each frame's parent. TF's YAML form of this is too slow to parse for every image."""
+        listing = self._buffer.all_frames_as_string()
+        return dict(re.findall(r"(?m)^Frame (.+) exists with parent (?!NO_PARENT)(.+)\.$", listing))
 
     def at(self, target: str, source: str, stamp: Stamp) -> Pose:
         return self._lookup("lookup_transform", target, source, Time.from_msg(stamp))[0]
 
     def latest(self, target: str, source: str) -> tuple[Pose, Stamp]:
         return self._lookup("lookup_transform", target, source, Time())
+
+    def latest_or_none(self, target: str, source: str) -> Pose | None:
+        try:
+            return self.latest(target, source)[0]
+        except AcanetError:
+            return None
 
     def across(self, target: str, now: Stamp, source: str, then: Stamp, fixed: str) -> Pose:
         arguments = target, Time.from_msg(now), source, Time.from_msg(then), fixed
@@ -56,16 +76,23 @@ class ViewFrame:
 
     def __init__(self, node: Node, name: str) -> None:
         self._kind = require("tf2_msgs.msg", "view_frame", FULL_ROS).TFMessage
-        self._node, self._name, self._parent = node, name, ""
+        self._node, self._name, self._attached = node, name, ("", 0)
         self._publisher = node.create_publisher(self._kind, "/tf_static", LATCHED)
 
     def close(self) -> None:
         self._node.destroy_publisher(self._publisher)
 
-    def attach(self, optical_frame: str) -> None:
-        if optical_frame != self._parent:
-            self._parent = optical_frame
+    def attach(self, optical_frame: str, rotation_deg: int) -> None:
+        if (optical_frame, rotation_deg) != self._attached:
+            self._attached = optical_frame, rotation_deg
             link = TransformStamped(child_frame_id=self._name)
             link.header.frame_id = optical_frame
-            link.transform.rotation = Quaternion(x=0.5, y=-0.5, z=0.5, w=0.5)
+            link.transform.rotation = upright_body_axes(rotation_deg)
             self._publisher.publish(self._kind(transforms=[link]))
+
+
+def upright_body_axes(rotation_deg: int) -> Quaternion:
+    """Optical from body axes, for an image that this clockwise turn makes upright."""
+    angle = math.radians(45 + rotation_deg / 2)
+    cos, sin = math.cos(angle) / math.sqrt(2), math.sin(angle) / math.sqrt(2)
+    return Quaternion(x=cos, y=-sin, z=cos, w=sin)

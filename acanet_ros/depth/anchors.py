@@ -1,4 +1,4 @@
-"""Measured points from a lidar or a SLAM front end, in the frame of an image."""
+"""Sparse depth (anchors) from a lidar or a SLAM front end, in the frame of an image."""
 
 from collections import deque
 from contextlib import suppress
@@ -11,6 +11,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 
 from acanet_core.errors import AcanetError
+from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Pose, moved
 from acanet_core.io.messages import seconds
 from acanet_core.io.scan import scan_points
@@ -28,28 +29,23 @@ KEPT = 8  # A slow camera's image can be older than the newest scan.
 
 
 class Anchors:
-    def __init__(self, node: Node, source: str) -> None:
+    def __init__(self, node: Node, source: str, transforms: Transforms) -> None:
         topic, kind, self._read = SOURCES[source]
         if kind is PointCloud2:
             require("sensor_msgs_py.point_cloud2", "anchor_source cloud", FULL_ROS)
-        self._transforms = Transforms(node, "anchor_source")
+        self._transforms = transforms
         self._recent: deque[Any] = deque(maxlen=KEPT)
         self._subscription = AdaptiveSubscription(node, [topic], [kind], self._keep)
-        self._image_s = 0.0
 
     def close(self) -> None:
         self._subscription.close()
-        self._transforms.close()
 
     def _keep(self, message: Any) -> None:
         self._recent.append(message)
 
-    def seen_from(self, image: Header, settings: Streaming) -> NDArray[np.float32]:
-        """(N, 3) in the image's frame at its stamp. The error says why there are none."""
+    def seen_from(self, image: Header, camera: Camera, settings: Streaming) -> NDArray[np.float32]:
+        """(N, 3) in the camera's axes at the image's stamp. The error says why there are none."""
         image_s = seconds(image.stamp)
-        if image_s < self._image_s - 1:
-            self._transforms.forget()
-        self._image_s = image_s
         if not (recent := list(self._recent)):
             raise AcanetError(f"nothing has arrived on {self._subscription.topic}")
         nearest = min(reversed(recent), key=lambda each: abs(seconds(each.header.stamp) - image_s))
@@ -59,7 +55,8 @@ class Anchors:
                 f"and anchor_max_age is {settings.anchor_max_age:g}"
             )
         points = self._read(nearest)
-        return moved(points, self._image_from(nearest.header, image, settings))
+        frame_from_source = self._image_from(nearest.header, image, settings)
+        return moved(points, np.linalg.inv(camera.frame_from_camera) @ frame_from_source)
 
     def _image_from(self, source: Header, image: Header, settings: Streaming) -> Pose:
         """The most exact transform that TF has so far."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from acanet_core.errors import AcanetError
@@ -14,8 +14,9 @@ from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
 from acanet_core.runtime.memory import release_memory
 from acanet_core.settings import IntrinsicsOptions
 from acanet_core.settings.rules import Settings
+from acanet_ros.common.health import report_diagnostics
 from acanet_ros.common.parameters import Parameters
-from acanet_ros.common.timers import wall_timer
+from acanet_ros.common.transforms import HAS_TF, Transforms
 from acanet_ros.depth.outputs import Outputs
 from acanet_ros.depth.pipeline import Pipeline
 from acanet_ros.settings import DEPTH_FIXED, DEPTH_LIVE, Connections
@@ -30,10 +31,10 @@ class DepthNode(LifecycleNode):
         self.settings.locked = False
         self.outputs = Outputs(self)
         self.estimator: DepthEstimator | None = None
+        self.transforms: Transforms | None = None
         self.pipeline: Pipeline | None = None
         self.failure = ""
-        self.diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        wall_timer(self, 1.0, self._report)
+        report_diagnostics(self, "depth", self._status)
         self._refuse_impossible_transitions()
 
     def start(self) -> None:
@@ -73,6 +74,9 @@ class DepthNode(LifecycleNode):
 
     def _configure(self) -> None:
         _check(self.settings[IntrinsicsOptions])
+        # While the model loads, TF arrives, so that the very first image is placed by it.
+        if not self.transforms and (HAS_TF or self.settings[Connections].anchor_source != "none"):
+            self.transforms = Transforms(self, "anchor_source")
         estimator = DepthEstimator.from_settings(self.settings.values)
         # One frame now, so that a model that cannot run fails here and not on the robot's way.
         estimator(np.zeros((480, 640, 3), np.uint8), preview_camera(640, 480))
@@ -80,8 +84,9 @@ class DepthNode(LifecycleNode):
 
     def _activate(self) -> None:
         assert self.estimator
-        self.pipeline = Pipeline(self, self.settings, self.estimator, self.outputs)
-        log.info("active on %s, reading %s", self.estimator.backend, self.pipeline.image_topic)
+        self.pipeline = Pipeline(self, self.settings, self.estimator, self.transforms, self.outputs)
+        topic = self.pipeline.input.image_topic
+        log.info("active on %s, reading %s", self.estimator.backend, topic)
 
     def _deactivate(self) -> None:
         if self.pipeline:
@@ -90,22 +95,20 @@ class DepthNode(LifecycleNode):
 
     def _clean_up(self) -> None:
         self._deactivate()
-        self.estimator, self.settings.locked = None, False
+        if self.transforms:
+            self.transforms.close()
+        self.estimator, self.transforms, self.settings.locked = None, None, False
         release_memory()
 
-    def _report(self) -> None:
+    def _status(self) -> DiagnosticStatus:
         if self.pipeline:
-            self.pipeline.check_input()
+            self.pipeline.input.report_silence()
             status = self.pipeline.health.status()
-            status.hardware_id = self.pipeline.image_topic
-        elif self.failure:
-            status = DiagnosticStatus(level=DiagnosticStatus.ERROR, message=self.failure)
-        else:
-            status = DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
-        status.name = f"{self.get_fully_qualified_name().lstrip('/')}: depth"
-        report = DiagnosticArray(status=[status])
-        report.header.stamp = self.get_clock().now().to_msg()
-        self.diagnostics.publish(report)
+            status.hardware_id = self.pipeline.input.image_topic
+            return status
+        if self.failure:
+            return DiagnosticStatus(level=DiagnosticStatus.ERROR, message=self.failure)
+        return DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
 
     def _refuse_impossible_transitions(self) -> None:
         """rclpy raises through the executor when asked, say, to configure an active node."""

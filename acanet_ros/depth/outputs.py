@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSPolicyKind
 from rclpy.qos_overriding_options import QoSOverridingOptions
@@ -12,10 +13,12 @@ from std_msgs.msg import Header
 from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import metres, millimetres, sigma
 from acanet_core.outputs.preview import preview_bgr
+from acanet_core.reliability import Status
 from acanet_core.result import DepthResult
 from acanet_core.settings import Output
 from acanet_ros.common.messages import camera_info_message, cloud_message, image_message
 
+POINTS = "~/points"
 PREVIEW = "~/depth/preview"
 # In the order of sending: calibrations before their images, and the slowest to make last.
 TOPICS = {
@@ -24,7 +27,7 @@ TOPICS = {
     "~/depth/image_raw": Image,
     "~/color/camera_info": CameraInfo,
     "~/color/image": Image,
-    "~/points": PointCloud2,
+    POINTS: PointCloud2,
     "~/depth/sigma": Image,
     PREVIEW: Image,
 }
@@ -46,7 +49,16 @@ class Outputs:
 
     def publish(
         self, topics: list[str], header: Header, result: DepthResult, how: Output, organized: bool
-    ) -> None:
+    ) -> bool:
+        """Whether the cloud was withheld.
+
+        A costmap would take a cloud without points for a live sensor that sees free space.
+        """
+
+        def points() -> PointCloud2 | None:
+            records = cloud(result, how.cloud_stride, organized)
+            return cloud_message(header, records) if np.isfinite(records["z"]).any() else None
+
         makers: dict[str, Callable[[], Any]] = {
             "~/depth/camera_info": lambda: camera_info_message(header, result.camera),
             "~/depth/image": lambda: image_message(header, metres(result, how.dense), "32FC1"),
@@ -55,11 +67,26 @@ class Outputs:
             ),
             "~/color/camera_info": lambda: camera_info_message(header, result.camera),
             "~/color/image": lambda: image_message(header, result.rgb, "rgb8"),
-            "~/points": lambda: cloud_message(header, cloud(result, how.cloud_stride, organized)),
+            POINTS: points,
             "~/depth/sigma": lambda: image_message(header, sigma(result), "32FC1"),
             PREVIEW: lambda: image_message(header, preview_bgr(result), "bgr8"),
         }
+        withheld = False
         for topic in topics:
-            # A costmap would take an empty cloud for a live sensor that sees free space.
-            if topic != "~/points" or result.occupied.any():
-                self._publishers[topic].publish(makers[topic]())
+            if message := makers[topic]():
+                self._publishers[topic].publish(message)
+            else:
+                withheld = True
+        return withheld
+
+
+def why_no_points(result: DepthResult) -> str:
+    if result.occupied.any():
+        return "cloud_stride steps over every usable pixel"
+    too_far, limits = float((result.status == Status.TOO_FAR.value).mean()), result.filtering
+    causes = (
+        (too_far, f"beyond max_depth ({limits.max_depth:g} m) or the model's range"),
+        (1 - too_far, f"past max_sigma ({limits.max_sigma:g}) or max_slant ({limits.max_slant:g})"),
+    )
+    shares = " and ".join(f"{share:.0%} are {cause}" for share, cause in causes if share)
+    return f"no pixel is usable: {shares}"

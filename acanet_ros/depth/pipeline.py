@@ -3,100 +3,72 @@
 import logging
 import time
 from contextlib import ExitStack, closing
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from acanet_core.blank import is_blank
-from acanet_core.errors import AcanetError, UncalibratedError
+from acanet_core.errors import AcanetError
 from acanet_core.estimator import DepthEstimator
-from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera import Camera
-from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
+from acanet_core.geometry.camera_choice import preview_camera
 from acanet_core.io.messages import decode_message, seconds
 from acanet_core.result import DepthResult
-from acanet_core.settings import Filtering, IntrinsicsOptions, Output
+from acanet_core.settings import Filtering, IntrinsicsOptions, Mount, Output
 from acanet_core.stream import DepthStream
-from acanet_core.topics import IMAGE_TYPES, camera_info_topic, is_body_frame
+from acanet_ros.common.health import Health
 from acanet_ros.common.parameters import Parameters
-from acanet_ros.common.subscription import AdaptiveSubscription
-from acanet_ros.common.transforms import ViewFrame
+from acanet_ros.common.transforms import Transforms, ViewFrame
 from acanet_ros.depth.anchors import Anchors
-from acanet_ros.depth.health import Health
-from acanet_ros.depth.outputs import PREVIEW, Outputs
+from acanet_ros.depth.camera_input import CameraInput
+from acanet_ros.depth.intrinsics import Intrinsics
+from acanet_ros.depth.outputs import POINTS, PREVIEW, Outputs, why_no_points
+from acanet_ros.depth.placement import Placement, place
+from acanet_ros.depth.stamps import RepeatedStamps
 from acanet_ros.depth.worker import NewestWorker
 from acanet_ros.settings import Connections, Streaming
 
-IDLE_PERIOD_S = 0.2  # With no subscriber, frames are only checked, this often.
-SILENCE_S = 3.0
-CALIBRATION_GRACE_S = 1.5  # CameraInfo may come a little after the first image.
+IDLE_PERIOD_S = 0.2  # With no subscriber, images are only checked, this often.
+BLANK = "the image is blank: the lens is covered, or it is too dark or too bright"
 
 
 class Pipeline:
+    """`transforms` is None where ROS has no TF."""
+
     def __init__(
-        self, node: Node, parameters: Parameters, estimator: DepthEstimator, outputs: Outputs
+        self,
+        node: Node,
+        parameters: Parameters,
+        estimator: DepthEstimator,
+        transforms: Transforms | None,
+        outputs: Outputs,
     ) -> None:
-        self.health = Health(estimator.backend)
-        self._node, self._parameters, self._outputs = node, parameters, outputs
+        self.health = Health("published", "publishing depth", ("skipped", "repeated", "failed"))
+        self.health.facts |= {"backend": estimator.backend, "calibration": "no image yet"}
+        self._parameters, self._transforms, self._outputs = parameters, transforms, outputs
         self._estimator, self._stream = estimator, DepthStream(estimator)
-        self._choice = lru_cache(1)(CameraChoice)
-        self._info: CameraInfo | None = None
-        self._first_uncalibrated_s: float | None = None
-        wiring = parameters[Connections]
+        self._intrinsics, self._stamps = Intrinsics(self.health), RepeatedStamps()
+        connections = parameters[Connections]
         with ExitStack() as stack:
 
             def kept(part: Any) -> Any:
                 return stack.enter_context(closing(part))
 
-            source, view_frame = wiring.anchor_source, wiring.view_frame
+            source, view_frame = connections.anchor_source, connections.view_frame
             self._anchors: Anchors | None = (
-                None if source == "none" else kept(Anchors(node, source))
+                kept(Anchors(node, source, transforms)) if transforms and source != "none" else None
             )
             self._view: ViewFrame | None = kept(ViewFrame(node, view_frame)) if view_frame else None
             self._worker: NewestWorker[Any] = kept(NewestWorker(self._work, self._period_s))
-            self._infos: AdaptiveSubscription = kept(
-                AdaptiveSubscription(node, _info_topics(node), [CameraInfo], self._on_info)
-            )
-            self._images: AdaptiveSubscription = kept(
-                AdaptiveSubscription(
-                    node,
-                    ["image"],
-                    [Image, CompressedImage],
-                    self._on_image,
-                    lambda count: self.health.count("lost", count),
-                    wiring.input_reliability,
-                )
+            self.input: CameraInput = kept(
+                CameraInput(node, self.health, self._on_image, connections.input_reliability)
             )
             self.close = stack.pop_all().close
 
-    @property
-    def image_topic(self) -> str:
-        return self._images.topic
-
-    def check_input(self) -> None:
-        if self.health.silent_s < SILENCE_S:
-            return
-        others = [
-            name
-            for name, types in self._node.get_topic_names_and_types()
-            if {*types} & {*IMAGE_TYPES}
-            and not name.startswith(f"{self._node.get_fully_qualified_name()}/")
-            and self._node.count_publishers(name)
-        ]
-        text = f"no image on {self.image_topic}; image topics: {', '.join(others) or 'none'}"
-        self.health.raise_problem("input", logging.ERROR, text)
-
-    def _on_info(self, info: CameraInfo) -> None:
-        self._info = info
-
     def _on_image(self, image: Any) -> None:
-        self.health.count("received")
-        self.health.clear("input")
         if self._worker.offer((image, time.monotonic())):
             self.health.count("skipped")
 
@@ -113,81 +85,93 @@ class Pipeline:
             self.health.failed(f"{type(error).__name__}: {' '.join(str(error).split())}")
 
     def _process(self, image: Any, arrived_s: float) -> None:
-        settings = self._parameters[Streaming]
-        header = self._header(image.header, settings.frame_id)
+        if self._is_repeat(image.header, arrived_s):
+            return
         rgb = decode_message(image)
-        camera = self._camera(rgb.shape[1], rgb.shape[0])
-        topics = [topic for topic in self._outputs.heard() if camera or topic == PREVIEW]
+        options = self._parameters[IntrinsicsOptions]
+        camera = self._intrinsics.camera(rgb.shape[1], rgb.shape[0], self.input, options)
+        placement = self._place(image.header)
+        topics = [
+            topic
+            for topic in self._outputs.heard()
+            if (camera or topic == PREVIEW) and not (placement.refusal and topic == POINTS)
+        ]
         if topics:
-            result, output = self._estimate(rgb, camera, header, settings), self._parameters[Output]
-            self._outputs.publish(topics, header, result, output, settings.organized)
-            self.health.published(time.monotonic() - arrived_s)
+            header = Header(stamp=image.header.stamp, frame_id=placement.frame_id)
+            result = self._estimate(rgb, camera, header, placement)
+            self._publish(topics, header, result)
+            self._stamps.answered = camera is not None
+            self.health.finished(time.monotonic() - arrived_s)
         if result.blank if topics else is_blank(rgb):
-            text = "the picture is blank: the lens is covered, or it is too dark or too bright"
-            self.health.raise_problem("blank", logging.WARNING, text)
+            self._warn("blank", BLANK)
 
-    def _header(self, given: Header, frame_id: str) -> Header:
-        header = Header(stamp=given.stamp, frame_id=frame_id or given.frame_id)
-        if not header.frame_id:
-            text = "the image names no frame, so TF cannot place the cloud; set frame_id"
-            self.health.raise_problem("frame_id", logging.WARNING, text)
-        elif not frame_id and is_body_frame(header.frame_id):
+    def _is_repeat(self, header: Header, arrived_s: float) -> bool:
+        if repeat := self._stamps.is_repeat(seconds(header.stamp), arrived_s):
+            self.health.count("repeated")
+        if self._stamps.frozen:
             text = (
-                f"{header.frame_id} looks like a body frame, but the cloud has optical axes "
-                "(z forward, y down); set frame_id to the camera's optical frame"
+                f"the camera is frozen: {self.input.image_topic} repeats the stamp "
+                f"{seconds(header.stamp):.3f}, so nothing is published"
             )
-            self.health.raise_problem("frame_id", logging.WARNING, text)
-        if self._view and header.frame_id:
-            self._view.attach(header.frame_id)
-        return header
+            self.health.raise_problem("frozen", logging.ERROR, text)
+        else:
+            self.health.clear("frozen")
+        return repeat
 
-    def _camera(self, width: int, height: int) -> Camera | None:
-        lens, info, now_s = self._parameters[IntrinsicsOptions], self._info, time.monotonic()
-        try:
-            own = Calibration.from_message(info) if info else None
-            camera = self._choice(lens).camera(width, height, own, self.image_topic)
-        except UncalibratedError as error:
-            cause = str(error) if info else "no CameraInfo has arrived"
-            self.health.facts["calibration"] = f"none: {cause}"
-            self._first_uncalibrated_s = self._first_uncalibrated_s or now_s
-            if info or now_s - self._first_uncalibrated_s > CALIBRATION_GRACE_S:
-                text = (
-                    f"only the preview is published, because {cause}. For metres, publish the "
-                    f"calibration on {self._infos.topic}, set calibration to a file, or set hfov "
-                    "to the field of view in degrees"
-                )
-                self.health.raise_problem("calibration", logging.ERROR, text)
-            return None
-        given = f"hfov {lens.hfov:g}" if lens.hfov else lens.calibration
-        self.health.facts["calibration"] = given or self._infos.topic
-        self.health.clear("calibration")
-        return camera
+    def _place(self, header: Header) -> Placement:
+        choices = header.frame_id, self._parameters[Streaming].frame_id, self._parameters[Mount]
+        if tf := self._transforms:
+            tf.follow_time(seconds(header.stamp))
+            placement = place(*choices, tf.parents(), tf.latest_or_none)
+        else:
+            placement = place(*choices, {}, lambda target, source: None)
+        self.health.facts["frame_id"] = placement.frame_id
+        self.health.facts["rotation"] = str(placement.rotation_deg)
+        if placement.refusal:
+            self._warn("frame_id", f"no cloud is published, because {placement.refusal}")
+        elif not placement.frame_id:
+            text = "the image names no frame, so TF cannot place the cloud; set frame_id"
+            self._warn("frame_id", text)
+        elif self._view:
+            self._view.attach(placement.frame_id, placement.rotation_deg)
+        return placement
 
     def _estimate(
-        self, rgb: NDArray[np.uint8], camera: Camera | None, header: Header, settings: Streaming
+        self, rgb: NDArray[np.uint8], camera: Camera | None, header: Header, placement: Placement
     ) -> DepthResult:
-        self._estimator.filtering = self._parameters[Filtering]
+        self._estimator.filtering, rotation = self._parameters[Filtering], placement.rotation_deg
         if camera is None:
-            return self._estimator(rgb, preview_camera(rgb.shape[1], rgb.shape[0]))
-        anchors = None
-        if self._anchors:
-            try:
-                anchors = self._anchors.seen_from(header, settings)
-            except AcanetError as error:
-                self.health.raise_problem("anchors", logging.WARNING, f"no anchors: {error}")
-        if settings.steady:
-            result = self._stream(rgb, camera, seconds(header.stamp), anchors)
+            camera = preview_camera(rgb.shape[1], rgb.shape[0])
+            return self._estimator(rgb, camera, rotation=rotation)
+        anchors = self._sparse_depth(header, camera, placement)
+        if self._parameters[Streaming].steady:
+            result = self._stream(rgb, camera, seconds(header.stamp), anchors, rotation=rotation)
         else:
-            result = self._estimator(rgb, camera, anchors)
+            result = self._estimator(rgb, camera, anchors, rotation=rotation)
         if self._anchors:
             self.health.facts["anchors_used"] = str(result.anchors_used)
+        if anchors is not None and not result.anchors_used:
+            self._warn("anchors", f"no anchors: {result.anchors_refused}")
         return result
 
+    def _sparse_depth(
+        self, header: Header, camera: Camera, placement: Placement
+    ) -> NDArray[np.float32] | None:
+        if not self._anchors:
+            return None
+        try:
+            if placement.refusal:
+                raise AcanetError("they cannot be projected without the camera's optical frame")
+            return self._anchors.seen_from(header, camera, self._parameters[Streaming])
+        except AcanetError as error:
+            self._warn("anchors", f"no anchors: {error}")
+            return None
 
-def _info_topics(node: Node) -> list[str]:
-    """`camera_info`; and if only `image` is remapped, that image's sibling next."""
-    if node.resolve_topic_name("camera_info") != node.resolve_topic_name(
-        "camera_info", only_expand=True
-    ):
-        return ["camera_info"]
-    return ["camera_info", camera_info_topic(node.resolve_topic_name("image"))]
+    def _publish(self, topics: list[str], header: Header, result: DepthResult) -> None:
+        output, organized = self._parameters[Output], self._parameters[Streaming].organized
+        withheld = self._outputs.publish(topics, header, result, output, organized)
+        if withheld and not result.blank:
+            self._warn("cloud", f"no cloud is published, because {why_no_points(result)}")
+
+    def _warn(self, name: str, text: str) -> None:
+        self.health.raise_problem(name, logging.WARNING, text)

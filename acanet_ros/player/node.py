@@ -1,8 +1,7 @@
-"""The player node: a picture, folder, video, bag or webcam as a camera's topics."""
+"""The player node: an image, folder, video, bag or webcam as a camera's topics."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -11,16 +10,15 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from acanet_core.demo.scene import load_demo
-from acanet_core.errors import AcanetError, UncalibratedError
-from acanet_core.geometry.camera_choice import CameraChoice
+from acanet_core.errors import AcanetError
 from acanet_core.io.camera_image import CameraImage, LazyImage, Source
 from acanet_core.io.sources import open_source
 from acanet_core.io.video import open_webcam
-from acanet_core.settings import IntrinsicsOptions
-from acanet_ros.common.messages import camera_info_message, image_message
+from acanet_ros.common.messages import image_message
 from acanet_ros.common.parameters import Parameters
 from acanet_ros.common.throttled_log import ThrottledLog
 from acanet_ros.common.timers import wall_timer
+from acanet_ros.player.camera_info import own_camera_info
 from acanet_ros.settings import Playing
 
 log = logging.getLogger(__name__)
@@ -35,6 +33,7 @@ class PlayerNode(Node):
         self.images = self.create_publisher(Image, "image", 2)
         self.infos = self.create_publisher(CameraInfo, "camera_info", 2)
         self.throttled_log = ThrottledLog()
+        self.has_sent_info = False
 
     def start(self) -> None:
         source = self._open()
@@ -77,12 +76,13 @@ class PlayerNode(Node):
         except AcanetError as error:
             self.throttled_log.say(logging.ERROR, f"skipped {entry.name}: {error}")
 
-    def _publish(self, picture: CameraImage) -> None:
+    def _publish(self, image: CameraImage) -> None:
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self.playing.frame_id)
-        height, width = picture.rgb.shape[:2]
-        with suppress(UncalibratedError):
-            camera = CameraChoice(IntrinsicsOptions()).camera(
-                width, height, picture.calibration, picture.topic
-            )
-            self.infos.publish(camera_info_message(header, camera))
-        self.images.publish(image_message(header, picture.rgb, "rgb8"))
+        info = own_camera_info(header, image)
+        # An empty CameraInfo means uncalibrated. Without it, the last image's would be used.
+        if info or self.has_sent_info:
+            self.infos.publish(info or CameraInfo(header=header))
+            self.has_sent_info = True
+        if image.why_uncalibrated:
+            self.throttled_log.say(logging.WARNING, image.why_uncalibrated)
+        self.images.publish(image_message(header, image.rgb, "rgb8"))

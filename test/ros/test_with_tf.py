@@ -1,5 +1,8 @@
 """Anchors, the map node and RViz's frame, which need more of ROS than the wheels have."""
 
+import shutil
+import signal
+
 import numpy as np
 import pytest
 
@@ -11,10 +14,14 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
+from acanet_core import Camera
+from acanet_ros.common.messages import camera_info_message, image_message
 from acanet_ros.common.transforms import LATCHED, Transforms
 from images import relative_error
-from probe import PATIENCE_S, array, header, image, info
+from probe import NUMBERS, PATIENCE_S, array, header, image, info
 from scans import OPTICAL_IN_BODY, scan_fields
+
+MAP = "acanet_map: map"
 
 
 def link(parent, child, sec=0, x=0.0, xyzw=(0.0, 0.0, 0.0, 1.0)):
@@ -53,12 +60,28 @@ def test_a_scan_sets_the_scale_until_it_is_stale(robot, scene, expected):
     assert (status["level"], status["anchors_used"]) == (1, "0")
 
 
+def test_a_scan_that_is_wholly_rejected_is_a_warning_with_its_cause(robot, scene, expected):
+    robot.start(anchor_source="scan")
+    fields = scan_fields(np.full_like(expected.depth, 29.0), scene.camera)
+    fields |= {name: fields[name].tolist() for name in ("ranges", "intensities")}
+    robot.listen("depth/image")
+
+    def send():
+        robot.publish("scan", LaserScan(header=header(100, "laser"), **fields))
+        robot.send(image(scene.rgb), info(scene.camera), stamp=100)
+
+    robot.until(lambda: len(robot.heard["depth/image"]) > 30, send)
+    status = robot.reports("no anchors: ", send)
+    assert (status["level"], status["anchors_used"]) == (1, "0")
+    assert status["message"].removeprefix("no anchors: ") and "arrived" not in status["message"]
+
+
 def test_a_cloud_follows_the_robots_motion(robot, scene, expected):
     robot.start(anchor_source="cloud", anchor_max_age=2)
     x, y, z = 0.8 * expected.points()[::400].T
-    # Seen one second before the picture, from one metre farther back
+    # Seen one second before the image, from one metre farther back
     cloud = point_cloud2.create_cloud_xyz32(header(99, "laser"), np.stack([z + 1, -x, -y], 1))
-    drive = [link("odom", "base_link", 99, 4.0), link("odom", "base_link", 100, 5.0)]
+    drive = [link("odom", "base_link", 99, 4.0), link("odom", "base_link", 101, 6.0)]
 
     def publish():
         robot.publish("/tf", TFMessage(transforms=drive))
@@ -73,13 +96,88 @@ def test_a_cloud_follows_the_robots_motion(robot, scene, expected):
     )
 
 
-def test_the_view_frame_is_an_upright_child_of_the_camera(robot, scene):
-    robot.start(view_frame="view")
-    transforms = Transforms(robot.node, "this test")
-    robot.ask(image(scene.rgb), info(scene.camera))
-    robot.spin(1)
+def test_tf_turns_the_image_upright_and_gives_its_optical_frame(probe, scene, expected):
+    upside_down = link("base_link", "camera", xyzw=(1.0, 0.0, 0.0, 0.0))
+    links = [upside_down, link("camera", "eye", xyzw=OPTICAL_IN_BODY), link("base_link", "bare")]
+    probe.publish("/tf_static", TFMessage(transforms=links), LATCHED)
+    probe.start(view_frame="view")
+    transforms = Transforms(probe.node, "this test")
+    sent = image(scene.rgb[::-1, ::-1])
+    sent.header.frame_id = "camera"
+    depth, _ = probe.ask(sent, info(scene.camera.turned(2)), ["depth/image", "points"])
+    assert relative_error(array(depth)[::-1, ::-1], expected.depth) < 0.02
+    probe.until(lambda: "view" in transforms.parents())
     np.testing.assert_allclose(transforms.latest("base_link", "view")[0], np.eye(4), atol=1e-9)
     transforms.close()
+    sent.header.frame_id = "bare"
+    assert probe.reports("its z axis points up", lambda: probe.send(sent))["level"] == 1
+    assert {each.header.frame_id for each in probe.heard["points"]} == {"eye"}
+
+
+def start_mapper(probe, path, **parameters):
+    pytest.importorskip("open3d")
+    process = probe.start("map_node", mesh_path=str(path), **parameters)
+    probe.until(lambda: "mapping in" in probe.log)
+    return process
+
+
+def send_wall(probe, frame="camera_optical"):
+    """A wall at 2 m, as the depth node would publish it."""
+    stamped, camera = header(next(NUMBERS), frame), Camera.from_hfov(64, 48, 60)
+    depth_m = np.full((48, 64), 2, np.float32)
+    probe.publish("depth/camera_info", camera_info_message(stamped, camera))
+    probe.publish("depth/image", image_message(stamped, depth_m, "32FC1"))
+    probe.publish("color/image", image_message(stamped, np.zeros((48, 64, 3), np.uint8), "rgb8"))
+
+
+def map_once(probe, condition, frame="camera_optical"):
+    probe.heard["/diagnostics"].clear()
+    probe.until(lambda: condition(probe.status(MAP)), lambda: send_wall(probe, frame))
+    return probe.status(MAP)
+
+
+def has_fused_ten(status):
+    return int(status.get("frames_fused", 0)) >= 10
+
+
+def wall_x_m(path):
+    return np.asarray(pytest.importorskip("open3d").io.read_triangle_mesh(str(path)).vertices)[:, 0]
+
+
+@pytest.mark.parametrize(("number", "period_s"), [(signal.SIGHUP, 3600), (signal.SIGKILL, 0.5)])
+def test_the_map_outlives_the_node(robot, tmp_path, number, period_s):
+    mapper = start_mapper(robot, tmp_path / "m.ply", map_frame="base_link", save_period=period_s)
+    # An image that names the body frame is fused in its optical child.
+    status = map_once(robot, has_fused_ten, "base_link")
+    assert bool(status["saved_to"]) == (number == signal.SIGKILL)
+    mapper.send_signal(number)
+    assert mapper.wait(PATIENCE_S) == (0 if number == signal.SIGHUP else -number)
+    np.testing.assert_allclose(wall_x_m(tmp_path / "m.ply"), 2, atol=0.03)
+
+
+def test_frames_that_cannot_be_placed_are_counted_and_an_empty_map_is_an_error(robot, tmp_path):
+    mapper = start_mapper(robot, tmp_path / "m.ply")
+    for frame, cause in ("laser", "laser is a body frame"), ("camera_optical", '"odom"'):
+        status = map_once(robot, lambda status, cause=cause: cause in status["message"], frame)
+        assert (status["level"], status["frames_fused"]) == (2, "0")
+        assert int(status["frames_dropped"]) > 0
+    mapper.terminate()
+    assert mapper.wait(PATIENCE_S) == 1
+    assert "error: the map is empty" in robot.log and not list(tmp_path.glob("*.ply"))
+
+
+def test_a_map_that_cannot_be_saved_is_kept_and_is_an_error(robot, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (folder := tmp_path / "stick").mkdir()
+    mapper = start_mapper(robot, folder / "m.ply", map_frame="base_link", save_period=0.5)
+    shutil.rmtree(folder)
+    assert map_once(robot, lambda status: "cannot write" in status["message"])["level"] == 2
+    assert not robot.call("acanet_map/reset", Trigger).success
+    mapper.terminate()
+    assert mapper.wait(PATIENCE_S) == 1
+    (rescued,) = tmp_path.glob("*.ply")
+    assert f"the map is in {rescued} instead" in robot.log
+    np.testing.assert_allclose(wall_x_m(rescued), 2, atol=0.03)
 
 
 def test_the_map_grows_and_is_saved_without_replacing_an_older_one(
@@ -91,7 +189,11 @@ def test_the_map_grows_and_is_saved_without_replacing_an_older_one(
         name: f"acanet/{name}" for name in ("depth/image", "depth/camera_info", "color/image")
     }
     mapper = robot.start(
-        "map_node", remappings, mesh_path=str(tmp_path / "map.ply"), fusion_range=10
+        "map_node",
+        remappings,
+        mesh_path=str(tmp_path / "map.ply"),
+        fusion_range=10,
+        save_period=3600,
     )
     assert "the map is empty" in robot.call("acanet_map/save", Trigger).message
     robot.start()
@@ -99,7 +201,7 @@ def test_the_map_grows_and_is_saved_without_replacing_an_older_one(
 
     def drive():
         sec = robot.send(image(scene.rgb), info(scene.camera))
-        robot.spin(0.2)  # The pose comes after the picture, as a SLAM system's does.
+        robot.spin(0.2)  # The pose comes after the image, as a SLAM system's does.
         robot.publish("/tf", TFMessage(transforms=[link("odom", "base_link", sec, 5.0)]))
 
     (*_, grown) = robot.until(lambda: [m for m in robot.heard["acanet_map/map"] if m.width], drive)

@@ -14,13 +14,15 @@ INFO = ["depth/camera_info"]
 def test_without_calibration_only_the_preview_is_published(probe, scene):
     probe.start()
     probe.listen("depth/image"), probe.listen("points"), probe.listen("depth/camera_info")
-    sent, zero, nan, stock = image(scene.rgb), *(info(scene.camera) for _ in range(3))
+    sent, zero, nan, stock, unit = image(scene.rgb), *(info(scene.camera) for _ in range(4))
     zero.k, nan.k = np.zeros(9), np.full(9, np.nan)
     stock.k[0], stock.d = 438.783367, [-0.361976, 0.11051, 0.001014, 0.000505, 0.0]
+    unit.k[[0, 4]] = 1
     for calibration, cause in [
         (None, "no CameraInfo has arrived"),
         (zero, "K is zero"),
         (stock, "usb_cam's stock sample"),
+        (unit, "focal length"),
         (nan, "not a number"),
     ]:
         assert array(probe.ask(sent, calibration, ["depth/preview"])).any()
@@ -55,6 +57,14 @@ def test_a_rectified_topic_is_not_rectified_twice_and_finds_its_sibling(probe, s
     topics = [*INFO, "color/image"]
     given, colour = probe.ask(image(scene.rgb), None, topics, topic="left/image_rect_color")
     assert given.k[0] == 480 and (array(colour) == scene.rgb).all()
+
+
+def test_a_right_stereo_camera_keeps_its_baseline(running, scene, expected):
+    calibration = info(scene.camera)
+    calibration.p[3] = -0.12 * scene.camera.fx
+    given, cloud = running.ask(image(scene.rgb), calibration, [*INFO, "points"])
+    assert given.p[3] == pytest.approx(calibration.p[3])
+    np.testing.assert_allclose(array(cloud)["x"][0], expected.points()[:, 0] + 0.12, atol=1e-5)
 
 
 def test_binning_and_region_of_interest(running, scene):

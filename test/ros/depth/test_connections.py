@@ -1,25 +1,22 @@
-import os
 import signal
 import subprocess
 import sys
-import xml.etree.ElementTree as ElementTree
 
 import numpy as np
 import psutil
 import pytest
 
 from acanet_core.outputs.depth_images import metres
-from acanet_ros.dds import PROFILE, PROFILE_VARIABLES, allow_large_messages
 from probe import Probe, array, image, info, rclpy
 
 Reliability = rclpy.qos.ReliabilityPolicy
 
 
 def test_no_image_names_the_topic_and_those_that_exist(probe, scene):
-    probe.publish("webcam/picture", image(scene.rgb))
+    probe.publish("webcam/image", image(scene.rgb))
     probe.start(remappings={"image": "camera/image_raw"})
     status = probe.reports(f"no image on {probe.namespace}/camera/image_raw")
-    assert status["level"] == 2 and f"{probe.namespace}/webcam/picture" in status["message"]
+    assert status["level"] == 2 and f"{probe.namespace}/webcam/image" in status["message"]
     assert f"{probe.namespace}/acanet/" not in status["message"]
     assert status["message"] in probe.log
 
@@ -45,11 +42,27 @@ def test_a_camera_that_starts_late_and_restarts_with_another_reliability(probe, 
         probe.unpublish("image")
 
 
-def test_a_body_frame_is_warned_of(running, scene):
+@pytest.mark.parametrize("frame", ["camera_link", "camera_rgb_frame", "robot/base_link/camera"])
+def test_a_body_frame_gets_depth_but_no_cloud(running, scene, frame):
     sent = image(scene.rgb)
-    sent.header.frame_id = "camera_link"
-    status = running.reports("optical axes", lambda: running.send(sent, info(scene.camera)))
+    running.ask(sent, info(scene.camera), ["points"])
+    sent.header.frame_id = frame
+    status = running.reports(f"{frame} is a body frame", lambda: running.send(sent))
     assert status["level"] == 1 and "set frame_id" in status["message"]
+    assert running.ask(sent).header.frame_id == frame
+    assert {each.header.frame_id for each in running.heard["points"]} == {"camera_optical"}
+
+
+def test_a_frozen_camera_gives_no_more_surfaces_until_it_thaws(probe, scene):
+    probe.start()
+    sent = image(scene.rgb)
+    probe.ask(sent, info(scene.camera), ["points", "depth/image"])
+    frozen = probe.send(sent)
+    status = probe.reports("the camera is frozen", lambda: probe.publish("image", sent))
+    assert status["level"] == 2 and int(status["frames_repeated"]) > 0
+    for topic in "points", "depth/image":
+        assert [each.header.stamp.sec for each in probe.heard[topic]].count(frozen) == 1
+    assert probe.reports("publishing depth", lambda: probe.send(sent))["level"] == 0
 
 
 def test_the_newest_frame_wins(running, scene):
@@ -117,16 +130,3 @@ def test_two_nodes_from_a_cold_cache_then_a_damaged_one(tmp_path, monkeypatch, s
         again.start()
         third = again.ask(image(scene.rgb), info(scene.camera))
     np.testing.assert_array_equal(array(third), metres(expected))
-
-
-def test_our_profile_never_replaces_the_users(monkeypatch):
-    monkeypatch.delenv(PROFILE_VARIABLES[1], raising=False)
-    monkeypatch.setenv(PROFILE_VARIABLES[0], "mine.xml")
-    allow_large_messages()
-    assert [os.environ.get(name) for name in PROFILE_VARIABLES] == ["mine.xml", None]
-
-
-def test_our_profile_adds_only_shared_memory():
-    profile = ElementTree.parse(PROFILE)
-    assert [each.text for each in profile.iterfind(".//{*}type")] == ["SHM"]
-    assert profile.find(".//{*}useBuiltinTransports") is None

@@ -1,3 +1,4 @@
+import itertools
 import signal
 import time
 from contextlib import suppress
@@ -35,8 +36,13 @@ def test_a_manager_drives_it_and_cleaning_up_frees_the_model(probe, scene):
         assert process.memory_info().rss < loaded - SHIPPED.stat().st_size
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("when", ["importing", "compiling", "working"])
+@pytest.mark.parametrize(
+    ("number", "when"),
+    [
+        *itertools.product([signal.SIGINT, signal.SIGTERM], ["importing", "compiling", "working"]),
+        (signal.SIGHUP, "working"),
+    ],
+)
 def test_two_signals_end_it_cleanly(probe, scene, monkeypatch, tmp_path, number, when):
     if when == "compiling":
         pytest.importorskip("acanet_core.runtime.quiet_openvino")

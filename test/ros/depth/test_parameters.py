@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from acanet_ros.settings import DEPTH_LIVE
+from images import relative_error
 from probe import array, image, info, rclpy
 
 
@@ -29,6 +30,7 @@ def tuned(running):
         ("max_depth", float("nan"), "max_depth"),
         ("max_depth", 0.0, "less than max_depth"),
         ("cloud_stride", 1.5, "whole number"),
+        ("rotation", 45, "one of auto, 0, 90"),
         ("quality", "best", "cannot change while the node is configured"),
         ("calibration", "/no/camera.yaml", "cannot read the calibration"),
     ],
@@ -43,6 +45,22 @@ def test_the_range_changes_while_running(running, tuned, scene, expected):
     tuned("max_depth", 3)
     depth_m = array(running.ask(image(scene.rgb), info(scene.camera)))
     assert (np.isposinf(depth_m) == (expected.depth > 3)).all() and np.isposinf(depth_m).any()
+
+
+def test_a_withheld_cloud_is_a_warning_with_its_cause(running, tuned, scene):
+    sent = image(scene.rgb)
+    running.ask(sent, info(scene.camera), ["points"])
+    tuned("max_depth", 0.3)
+    status = running.reports("100% are beyond max_depth (0.3 m)", lambda: running.send(sent))
+    assert status["level"] == 1 and all(each.width for each in running.heard["points"])
+
+
+def test_an_upside_down_camera_gives_the_upright_depth_in_its_own_pixels(
+    running, tuned, scene, expected
+):
+    tuned("rotation", 180)
+    depth_m = array(running.ask(image(scene.rgb[::-1, ::-1]), info(scene.camera.turned(2))))
+    assert relative_error(depth_m[::-1, ::-1], expected.depth) < 0.02
 
 
 def test_dense_images_an_organized_cloud_and_another_frame(running, tuned, scene, expected):

@@ -1,12 +1,19 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
+import pytest
 
+from acanet_core.geometry.calibration import Calibration
+from acanet_core.io.camera_image import CameraImage
 from acanet_core.io.images import read_depth
 from images import relative_error, texture
-from probe import PATIENCE_S, Image, array
+from probe import PATIENCE_S, Image, array, header, info
+from samples.recordings import Bag, calibration_text
+
+own_camera_info = pytest.importorskip("acanet_ros.player.camera_info").own_camera_info
 
 
 def test_a_folder_plays_in_order_and_loops_past_a_bad_file(probe, tmp_path):
@@ -20,6 +27,31 @@ def test_a_folder_plays_in_order_and_loops_past_a_bad_file(probe, tmp_path):
     assert "24 48 240 24" in " ".join(str(each.width) for each in probe.heard["image"])
     assert any(np.array_equal(array(m), texture(24)[..., ::-1]) for m in probe.heard["image"])
     assert probe.log.count("skipped 3") == 1
+
+
+def test_a_bag_with_wrong_camera_info_plays_and_a_calibration_file_mends_it(probe, scene, tmp_path):
+    with Bag(tmp_path / "bag") as bag:
+        bag.picture(1.0, scene.rgb, scene.camera.resized(640, 360))
+    (file := tmp_path / "camera.yaml").write_text(calibration_text(scene.camera))
+    probe.listen("depth/camera_info")
+    probe.start("player_node", source=str(tmp_path / "bag"), rate=5)
+    probe.start()
+    probe.reports("the image is 370x250 but the calibration is for 640x360")
+    assert probe.set("calibration", str(file)).successful
+    (*_, given) = probe.until(lambda: probe.heard["depth/camera_info"])
+    assert given.k[0] == pytest.approx(scene.camera.fx)
+
+
+def test_camera_info_is_passed_on_whole_and_a_rectified_topic_loses_its_distortion(scene):
+    stated = info(replace(scene.camera, distortion=(-0.3, 0.1, 0, 0, 0)))
+    stated.p[[0, 3]], stated.binning_x, stated.roi.x_offset = (480, -48), 2, 10
+    own = Calibration.from_message(stated)
+    raw, rectified = (
+        own_camera_info(header(), CameraImage(scene.rgb, own, topic))
+        for topic in ("image_raw", "image_rect")
+    )
+    assert Calibration.from_message(raw) == own
+    assert (rectified.k[0], rectified.p[3], any(rectified.d)) == (480, -48, False)
 
 
 def test_a_missing_source_is_one_line(probe):

@@ -1,18 +1,22 @@
-"""What the depth node has been doing, and what is wrong with it."""
+"""What a node has been doing, and what is wrong with it."""
 
 import logging
 import statistics
 import threading
 import time
 from collections import Counter, deque
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from acanet_ros.common.throttled_log import ThrottledLog
+from acanet_ros.common.timers import wall_timer
+from acanet_ros.dds import large_message_advice
 
 WINDOW_S = 3.0  # Rates are over this long, and a passing problem is shown for this long.
-COUNTS = ("received", "published", "skipped", "lost", "failed")
 LOST_SHARE = 0.1
 LEVELS = {logging.WARNING: DiagnosticStatus.WARN, logging.ERROR: DiagnosticStatus.ERROR}
 
@@ -25,8 +29,11 @@ class Problem(NamedTuple):
 class Health:
     """Written from any thread; read once a second."""
 
-    def __init__(self, backend: str) -> None:
-        self.facts = {"backend": backend, "calibration": "no image yet", "last_error": ""}
+    def __init__(self, finished: str, working: str, other_counts: Sequence[str]) -> None:
+        """`finished` names the count of frames that went well; `working` is the message then."""
+        self.facts = {"last_error": ""}
+        self._finished, self._working = finished, working
+        self._counts = ("received", finished, "lost", *other_counts)
         self._lock = threading.Lock()
         self._log = ThrottledLog()
         self._totals: Counter[str] = Counter()
@@ -37,17 +44,28 @@ class Health:
         self._received_s = time.monotonic()
 
     @property
-    def silent_s(self) -> float:
-        return time.monotonic() - self._received_s
+    def silent(self) -> bool:
+        return time.monotonic() - self._received_s >= WINDOW_S
 
     def count(self, name: str, number: int = 1) -> None:
         with self._lock:
             self._totals[name] += number
-            if name == "received":
-                self._received_s = time.monotonic()
 
-    def published(self, latency_s: float) -> None:
-        self.count("published")
+    def recent(self) -> Counter[str]:
+        """The counts over about the last WINDOW_S."""
+        with self._lock:
+            return self._totals - self._history[0][1]
+
+    def received(self) -> None:
+        self.count("received")
+        self._received_s = time.monotonic()
+        self.clear("input")
+
+    def lost(self, number: int) -> None:
+        self.count("lost", number)
+
+    def finished(self, latency_s: float) -> None:
+        self.count(self._finished)
         self._latencies_s.append(latency_s)
 
     def failed(self, cause: str) -> None:
@@ -70,23 +88,24 @@ class Health:
         with self._lock:
             totals = self._totals.copy()
         self._history.append((now_s, totals))
-        elapsed_s, recent = now_s - self._history[0][0], totals - self._history[0][1]
+        elapsed_s, recent = now_s - self._history[0][0], self.recent()
         if recent["lost"] > LOST_SHARE * (recent["lost"] + recent["received"]):
             self.raise_problem(
                 "lost",
                 logging.WARNING,
                 f"{recent['lost']} of {recent['lost'] + recent['received']} frames were lost on "
-                "the way here; make the camera reliable, or give it config/fastdds.xml",
+                "the way here; make their publisher reliable, or "
+                + large_message_advice(get_rmw_implementation_identifier()),
             )
         problems = sorted(self._current(now_s), reverse=True)
         values = {
             "input_hz": f"{recent['received'] / elapsed_s:.1f}",
-            "output_hz": f"{recent['published'] / elapsed_s:.1f}",
+            "output_hz": f"{recent[self._finished] / elapsed_s:.1f}",
             "latency_ms": f"{1000 * statistics.median(list(self._latencies_s) or [0]):.1f}",
-            **{f"frames_{name}": str(totals[name]) for name in COUNTS},
+            **{f"frames_{name}": str(totals[name]) for name in self._counts},
             **self.facts,
         }
-        working = "publishing depth" if recent["published"] else "idle"
+        working = self._working if recent[self._finished] else "idle"
         return DiagnosticStatus(
             level=LEVELS[problems[0].level] if problems else DiagnosticStatus.OK,
             message="; ".join(problem.text for problem in problems) or working,
@@ -97,3 +116,16 @@ class Health:
         with self._lock:
             problems = self._problems.items()
             return [each for name, each in problems if now_s - self._raised_s[name] < WINDOW_S]
+
+
+def report_diagnostics(node: Node, job: str, status: Callable[[], DiagnosticStatus]) -> None:
+    """Publish the node's status once a second."""
+    publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def report() -> None:
+        message = DiagnosticArray(status=[status()])
+        message.status[0].name = f"{node.get_fully_qualified_name().lstrip('/')}: {job}"
+        message.header.stamp = node.get_clock().now().to_msg()
+        publisher.publish(message)
+
+    wall_timer(node, 1.0, report)

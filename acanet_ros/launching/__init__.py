@@ -1,0 +1,1 @@
+"""What the launch files share. `ros2 launch` may run outside the virtual environment."""

@@ -1,0 +1,96 @@
+import subprocess
+import sys
+
+import pytest
+
+from acanet_core import AcanetError
+from acanet_ros.launching.arguments import (
+    DEPTH_NODES,
+    MAPPING_NODES,
+    WIRING,
+    argument_help,
+    argument_rules,
+)
+from acanet_ros.launching.plan import Plan
+from acanet_ros.settings import NODES, node_rules
+
+
+def parameters(nodes=DEPTH_NODES, **given):
+    return {each.name: each.parameters for each in Plan(nodes, given).processes}
+
+
+@pytest.mark.parametrize("node", NODES)
+def test_every_parameter_is_an_argument_and_reaches_its_node_with_its_type(node):
+    for name, rule in node_rules(node).items():
+        value = "text" if rule.default == "" else rule.default
+        got = parameters(MAPPING_NODES, **{"source": "demo", name: str(value)})[node][name]
+        assert (got, type(got)) == (value, type(value)) and name not in WIRING
+
+
+def test_each_argument_has_its_own_help():
+    helps = {name: argument_help(name, rule) for name, rule in argument_rules(NODES).items()}
+    assert len({*helps.values()}) == len(helps)
+    assert helps["quality"].endswith("Allowed: fast, balanced, best. Unless set: balanced.")
+
+
+def test_values_are_read_as_people_type_them():
+    given = {"max_depth": "3", "min_depth": "1e-1", "steady": "False", "frame_id": "7", "model": ""}
+    wanted = {"max_depth": 3.0, "min_depth": 0.1, "steady": False, "frame_id": "7"}
+    assert parameters(**given) == {"acanet": wanted}
+    assert parameters(source="0", use_sim_time="1", scan="/scan") == {
+        "acanet": {"use_sim_time": True, "anchor_source": "scan"},
+        "acanet_player": {"use_sim_time": True, "source": "0"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"max_depth": "3,5"}, "max_depth must be a number, not '3,5'"),
+        ({"threads": "-1"}, "threads must be from 0"),
+        ({"rviz": "maybe"}, "rviz must be true or false"),
+        ({"scan": "a", "anchors": "b"}, "not both"),
+        ({"scan": "a", "anchor_source": "cloud"}, "scan needs anchor_source scan"),
+        ({"params_file": "/no/file.yaml"}, "does not exist"),
+    ],
+)
+def test_a_bad_argument_is_refused_by_name(given, cause):
+    with pytest.raises(AcanetError, match=cause):
+        Plan(DEPTH_NODES, given)
+
+
+def test_an_argument_with_no_effect_is_named():
+    given = {"max_dept": "3", "loop": "false", "launch-prefix": "nice", "threads": "1"}
+    assert list(Plan(DEPTH_NODES, given).warnings()) == [
+        "there is no launch argument max_dept, so it has no effect; did you mean max_depth?",
+        "loop has no effect without source, which starts the player",
+    ]
+
+
+def test_rviz_rides_on_the_camera_unless_there_is_a_map():
+    plan = Plan(DEPTH_NODES, {"rviz": "true", "namespace": "front"}, "/robot")
+    assert plan.fixed_frame == plan.processes[0].parameters["view_frame"]
+    assert plan.fixed_frame == "robot/front/acanet_view"
+    assert Plan(MAPPING_NODES, {"rviz": "true"}).fixed_frame == "odom"
+    assert Plan(MAPPING_NODES, {"rviz": "true", "map_frame": "map"}).fixed_frame == "map"
+
+
+@pytest.mark.parametrize(
+    ("text", "frame"),
+    [
+        ("/**/acanet_map: {ros__parameters: {map_frame: map}}", "map"),
+        ("/**: {ros__parameters: {map_frame: map}}", "map"),
+        ("robot: {acanet_map: {ros__parameters: {map_frame: map}}}", "map"),
+        ("/other/acanet_map: {ros__parameters: {map_frame: map}}", "odom"),
+    ],
+)
+def test_rviz_follows_a_map_frame_in_the_parameter_file(tmp_path, text, frame):
+    (file := tmp_path / "mine.yaml").write_text(text)
+    given = {"rviz": "true", "namespace": "robot", "params_file": str(file)}
+    assert Plan(MAPPING_NODES, given).fixed_frame == frame
+
+
+def test_planning_needs_nothing_of_the_virtual_environment():
+    script = "import sys, acanet_ros.launching.plan; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "torch", "msgspec", "cv2"} & {*modules}
