@@ -1,5 +1,7 @@
 """Images that show nothing: a black, white or covered lens."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -65,5 +67,5 @@ def _without_bands(detail: NDArray[np.float32], scene: NDArray[np.bool_]) -> NDA
     return rest if after < MAX_UNBANDED_SHARE * before else detail
 
 
-def _quantile(values: NDArray[np.float32], share: float) -> float:
+def _quantile(values: NDArray[Any], share: float) -> float:
     return float(np.sort(values, axis=None)[int(values.size * share)])

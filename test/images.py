@@ -1,4 +1,4 @@
-"""Pictures and results whose right values are known."""
+"""Images and results whose right values are known."""
 
 import io
 import struct

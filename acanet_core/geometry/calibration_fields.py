@@ -113,8 +113,6 @@ class Fields:
         coefficients = self._coefficients(model)
         if implied == FISHEYE and model != FISHEYE:
             raise AcanetError(f"its camera model is a fisheye, but its distortion model {stated}")
-        if model == FISHEYE:
-            return model, coefficients or (0.0,) * 4
         if not model and len(coefficients) == 4 and any(coefficients):
             raise AcanetError(
                 "4 distortion coefficients may be a fisheye's or a pinhole's; in a YAML file, "

@@ -1,6 +1,7 @@
 """The text of a calibration file, in YAML, JSON, XML or ROS's INI, as nested names and strings."""
 
 import re
+import unicodedata
 from typing import Any
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ import yaml
 
 def parse(text: str) -> dict[str, Any]:
     """Raises `ValueError` for text in none of the four."""
+    text = "\n".join(unicodedata.normalize("NFKC", text).splitlines())  # No-break spaces, too
     try:
         if text.lstrip().startswith("<"):
             document = _xml(ElementTree.fromstring(text.strip()))

@@ -46,12 +46,13 @@ ORIENTATIONS = {
 def read_photo(path: Path) -> CameraImage:
     """The photograph upright, with the camera that its EXIF gives."""
     with _opened(path, str(path)) as (image, file):
-        # The HEIF and TIFF decoders turn the image themselves, and then drop the tag.
-        mirrored, turns = _orientation(image, image.info.get("original_orientation"))
-        tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+        exif = image.getexif()
+        orientation = image.info.get("original_orientation") or exif.get(ExifTags.Base.Orientation)
+        tags = exif.get_ifd(ExifTags.IFD.Exif)
         rgb = _rgb(_samples(image, file))
-        to_mirror, to_turn = _orientation(image)
-    rgb = np.ascontiguousarray(np.rot90(rgb[:, ::-1] if to_mirror else rgb, -to_turn))
+    mirrored, turns = ORIENTATIONS.get(orientation or 1, (False, 0))
+    if image.format not in ("HEIF", "TIFF"):  # Whose decoders turn the image themselves
+        rgb = np.ascontiguousarray(np.rot90(rgb[:, ::-1] if mirrored else rgb, -turns))
     turns = 0 if mirrored else turns
     try:
         return CameraImage(rgb, exif_camera(tags, rgb.shape[1], rgb.shape[0]), turns=turns)
@@ -130,10 +131,6 @@ def _formats(signature: bytes) -> list[str]:
         return ["AVIF"]
     require("pillow_heif", "a HEIC image", "pip install pillow-heif").register_heif_opener()
     return ["HEIF"]
-
-
-def _orientation(image: Image.Image, tag: Any = None) -> tuple[bool, int]:
-    return ORIENTATIONS.get(tag or image.getexif().get(ExifTags.Base.Orientation, 1), (False, 0))
 
 
 def _samples(image: Image.Image, file: IO[bytes]) -> NDArray[np.uint8]:

@@ -160,6 +160,7 @@ def test_each_tools_file_gives_its_camera(saved, kind):
     assert Camera.from_yaml(saved(text)) == expected
     assert Camera.from_yaml(saved(text.replace("\n", "\r\n"), "utf-8-sig")) == expected
     assert Camera.from_yaml(saved(text, "utf-16")) == expected
+    assert Camera.from_yaml(saved(text.replace("\n", "\r").replace(": ", ":\xa0"))) == expected
 
 
 @pytest.mark.parametrize("kind", REFUSED)

@@ -69,7 +69,7 @@ def test_depth_images_become_metres(encoding, value):
     assert decode_depth(image).tolist() == [[1.5, 2]]
 
 
-def test_cv_bridge_decodes_the_same_pictures():
+def test_cv_bridge_decodes_the_same_images():
     images = [raw_image(texture(), each) for each in (*PLAIN, *BAYER, "mono8", "mono16", "yuv422")]
     script = """
 import pickle, sys, cv_bridge, sensor_msgs.msg

@@ -14,7 +14,7 @@ RGB = texture()
 def test_exif_rotation_and_focal_length(tmp_path):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 26
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.FocalLengthIn35mmFilm: 26}
     path = tmp_path / "salle à manger.JPG"
     path.write_bytes(compressed(np.rot90(RGB), "JPEG", exif=exif, quality=100, subsampling=0))
     photo = read_photo(path)
