@@ -15,6 +15,7 @@ from unittest.mock import patch
 import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
 JETPACKS = [
@@ -34,11 +35,11 @@ def project():
 
 
 def write_wheel(index, name, version, needs=(), extras=()):
-    stem = f"{name.replace('-', '_')}-{version}"
+    stem = f"{canonicalize_name(name).replace('-', '_')}-{version}"
     metadata = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     metadata += [f"Provides-Extra: {each}" for each in extras]
     metadata += [f"Requires-Dist: {each}" for each in needs]
-    folder = index / name.lower().replace("_", "-")
+    folder = index / canonicalize_name(name)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
