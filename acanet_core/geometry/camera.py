@@ -11,7 +11,7 @@ from acanet_core.errors import AcanetError, UncalibratedError
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.calibration_files import read_calibration
 from acanet_core.geometry.distortion import canonical, turned_coefficients
-from acanet_core.geometry.plausibility import Pinhole, focal_length_fault, framing_fault
+from acanet_core.geometry.plausibility import focal_length_fault, framing_fault
 from acanet_core.limits import check_image_size
 
 ASPECT_TOLERANCE = 0.01
@@ -91,8 +91,9 @@ class Camera:
 
     def checked(self) -> "Camera":
         """This camera, unless its intrinsics are implausible, which is an `UncalibratedError`."""
-        pinhole = Pinhole(self.width, self.height, self.fx, self.fy, self.cx, self.cy)
-        fault = focal_length_fault(pinhole) or (None if self.reframed else framing_fault(pinhole))
+        fault = focal_length_fault(self.width, self.height, self.fx, self.fy)
+        if not (fault or self.reframed):
+            fault = framing_fault(self.width, self.height, self.fx, self.fy, self.cx, self.cy)
         if fault:
             raise UncalibratedError(fault)
         return self

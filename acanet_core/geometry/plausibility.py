@@ -1,7 +1,6 @@
 """Whether intrinsics can be a real camera's. Depth scales with the focal length, right or wrong."""
 
 import math
-from typing import NamedTuple
 
 MIN_VIEW_DEG, MAX_VIEW_DEG = 0.2, 170.01  # Along the longer side, as a pinhole would see it
 WIDE_VIEW_DEG, MAX_FOCAL_MM = 135.0, 50.0
@@ -12,18 +11,8 @@ MIN_ORDINARY_SLOPE = 0.4  # x / z at the rim of the narrowest ordinary lens: 44 
 VIDEO_ASPECTS = (4 / 3, 16 / 9)
 
 
-class Pinhole(NamedTuple):
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-
-
-def focal_length_fault(camera: Pinhole) -> str | None:
+def focal_length_fault(width: int, height: int, fx: float, fy: float) -> str | None:
     """Why no lens has these focal lengths, if that is so."""
-    width, height, fx, fy, _, _ = camera
     side_px, focal_px = (width, fx) if width >= height else (height, fy)
     view_deg = 2 * math.degrees(math.atan(side_px / 2 / focal_px))
     # Millimetres are copied from a data sheet, so they have few digits; computed pixels have many.
@@ -38,9 +27,10 @@ def focal_length_fault(camera: Pinhole) -> str | None:
     return None
 
 
-def framing_fault(camera: Pinhole) -> str | None:
+def framing_fault(
+    width: int, height: int, fx: float, fy: float, cx: float, cy: float
+) -> str | None:
     """Why these intrinsics do not belong to a whole image of this size, if that is so."""
-    width, height, fx, fy, cx, cy = camera
     if not _near(width, height, 0.1) and _near(fx / fy, width / height, 0.015):
         return (
             f"the focal lengths fx {fx:g} and fy {fy:g} are in the ratio of the {width}x{height} "
@@ -48,7 +38,7 @@ def framing_fault(camera: Pinhole) -> str | None:
         )
     if max(abs(cx), abs(cy)) <= 1 and min(width, height) > 8:
         return f"the principal point ({cx:g}, {cy:g}) is unset, or is not in pixels"
-    if _is_of_another_size(camera):
+    if _is_of_another_size(width, height, fx, cx, cy):
         return (
             f"the principal point ({cx:g}, {cy:g}) is that of an image of about "
             f"{2 * cx + 1:.0f}x{2 * cy + 1:.0f}, not {width}x{height}, so the intrinsics are of "
@@ -57,12 +47,11 @@ def framing_fault(camera: Pinhole) -> str | None:
     return None
 
 
-def _is_of_another_size(camera: Pinhole) -> bool:
+def _is_of_another_size(width: int, height: int, fx: float, cx: float, cy: float) -> bool:
     """Intrinsics of another size move the principal point along the diagonal.
 
     So does a crop towards a corner, which is believed where it is the likelier of the two.
     """
-    width, height, fx, _, cx, cy = camera
     own_width, own_height = 2 * cx + 1, 2 * cy + 1  # The size that has this point at its centre
     least, most = sorted((own_width / width, own_height / height))
     if least <= 0:

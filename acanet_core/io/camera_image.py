@@ -30,10 +30,6 @@ class CameraImage:
         height, width = self.rgb.shape[:2]
         return choice.camera(width, height, self.calibration, self.topic, self.turns)
 
-    @property
-    def focal_px(self) -> float | None:
-        return self.calibration.fx if isinstance(self.calibration, Camera) else None
-
 
 class LazyImage(NamedTuple):
     """An image that is decoded on request, so that one bad image does not end its input."""
