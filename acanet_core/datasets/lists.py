@@ -5,7 +5,7 @@ from pathlib import Path
 
 from acanet_core.datasets.frames import NYU_FOCAL_PX, Intrinsics, Pair, StoredFrame
 from acanet_core.errors import AcanetError
-from acanet_core.io.rows import locate, read_rows
+from acanet_core.io.rows import finite, locate, read_rows
 
 LIST_COLUMNS = (
     "rgb_path depth_path focal_px",
@@ -20,8 +20,8 @@ def read_list(path: Path, units_per_m: float = 0) -> list[StoredFrame]:
     def frame(rgb: str, depth: str, *rest: str) -> StoredFrame:
         pair = Pair(locate(rgb, path), locate(depth, path), units_per_m or 1000)
         if len(rest) == 1:
-            return pair.frame(float(rest[0]))
-        return pair.frame(Intrinsics(*map(float, rest[:4])), *rest[4:])
+            return pair.frame(finite(rest[0]))
+        return pair.frame(Intrinsics(*map(finite, rest[:4])), *rest[4:])
 
     return read_rows(path, LIST_COLUMNS, frame)
 
@@ -48,4 +48,4 @@ def read_csv(path: Path, units_per_m: float = 0) -> list[StoredFrame]:
         pair = Pair(locate(rgb, path), locate(depth, path), units_per_m or scale, bits)
         return pair.frame(NYU_FOCAL_PX)
 
-    return read_rows(path, "rgb_path,depth_path", frame, ",")
+    return read_rows(path, "rgb_path depth_path", frame)

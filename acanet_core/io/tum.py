@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from acanet_core.geometry.poses import Trajectory
-from acanet_core.io.rows import locate, read_rows
+from acanet_core.io.rows import finite, locate, number, read_rows
 
 CALIBRATION = "camera.yaml"
 
@@ -13,10 +13,10 @@ def is_tum(folder: Path) -> bool:
 
 
 def read_stamped(path: Path) -> list[tuple[float, Path]]:
-    return read_rows(path, "timestamp filename", lambda t, name: (float(t), locate(name, path)))
+    return read_rows(path, "timestamp filename", lambda t, name: (finite(t), locate(name, path)))
 
 
 def read_trajectory(folder: Path) -> Trajectory:
     """World from camera."""
     path, columns = folder / "groundtruth.txt", "timestamp tx ty tz qx qy qz qw"
-    return Trajectory(read_rows(path, columns, lambda *words: [float(word) for word in words]))
+    return Trajectory(read_rows(path, columns, lambda *words: [number(word) for word in words]))
