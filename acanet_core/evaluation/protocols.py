@@ -1,13 +1,13 @@
 """Which pixels are scored, and how frames are combined."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.datasets.frames import NYU_FOCAL_PX
+from acanet_core.datasets.frames import NYU_FOCAL_PX, StoredFrame
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 
@@ -53,3 +53,10 @@ PROTOCOLS = {
 def usual_protocol(camera: Camera) -> str:
     nyu = (camera.width, camera.height) == (640, 480) and abs(camera.fx - NYU_FOCAL_PX) < 0.5
     return "eigen" if nyu else "full"
+
+
+def protocol_for(frames: Sequence[StoredFrame]) -> str:
+    """The usual protocol of the frames' camera, or `full` for a set of several cameras."""
+    cameras = {each.camera: each for each in frames}
+    usual = (usual_protocol(each.load().camera) for each in cameras.values())
+    return "eigen" if all(each == "eigen" for each in usual) else "full"
