@@ -6,10 +6,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from acanet_core import DepthEstimator
 from benchmarks.accuracy import frames_of
 from samples.recordings import Bag
-from training.recipe import RECIPES
-from training.validation import Validation
+from training.splits import HeldOut
+from training.validation import Validation, depth_of, scores_table
 
 
 def main() -> None:
@@ -23,11 +24,13 @@ def main() -> None:
                 bag.picture(stamp_s, frame.rgb, frame.camera)
                 bag.depth(stamp_s, frame.depth_m)
         started_s = time.monotonic()
-        command = sys.executable, "-m", "training.train", RECIPES / "finetune.yaml"
+        command = sys.executable, "-m", "training.train", "finetune"
         subprocess.run([*command, "--data", walk, "--out", run], check=True)
         print(f"That took {(time.monotonic() - started_s) / 60:.1f} minutes. On the last third:")
-        last_third = Validation(frames[recorded:], "full")
-        print(last_third.before_and_after("default", run / "model.safetensors"), end="")
+        last_third = Validation([HeldOut("", frames[recorded:])], "full")
+        models = {"before": "default", "after": str(run / "model.safetensors")}
+        scores = {k: last_third.scores(depth_of(DepthEstimator(v))) for k, v in models.items()}
+        print(scores_table(scores), end="")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Training, run from a checkout."""
+"""Training. This folder is installed as `acanet_training`, so its imports are relative."""

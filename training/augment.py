@@ -65,7 +65,7 @@ def approach(
 
 
 def widen(frame: Frame, factor: float) -> Frame:
-    """The same picture is taken by a shorter lens of a room that is shallower by `factor`."""
+    """A shorter focal length takes the same image of a room that is shallower by `factor`."""
     camera = replace(frame.camera, fx=frame.camera.fx / factor, fy=frame.camera.fy / factor)
     return Frame(frame.rgb, frame.depth_m / np.float32(factor), camera)
 

@@ -15,14 +15,30 @@ from acanet_core.settings import DatasetOptions
 from acanet_core.weights.model_file import ModelFile
 
 RECIPES = Path(__file__).with_name("recipes")
+TEXT_SETTINGS = ("start_from", "taught", "photos", "path")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One of several data sets, at `path` under --data. A `share` of 0 leaves it out."""
+
+    path: str
+    share: float
+    border_px: int = 0
+    reading: DatasetOptions = field(default_factory=DatasetOptions)
+
+    def __post_init__(self) -> None:
+        _check_range(self, 0, math.inf, "share", "border_px")
 
 
 @dataclass(frozen=True)
 class Data:
-    """Validation is on the folder's val.txt, or else on the last `held_out` of the frames.
+    """--data is one data set, or with `sources`, the folder of several that are mixed by share.
 
-    Depth within `border_px` of the edge is ignored. `workers` are processes that load frames.
-    `taught` is a list from .teach, which gives `taught_share` of the samples.
+    Each is validated on the val.txt beside it, or else on `held_out` of its places, or where it
+    names none, on the last `held_out` of its frames. Depth within `border_px` of the edge is
+    ignored. `workers` are processes that load frames. Pseudo-labelled frames give `taught_share`
+    of the samples: those in the list `taught`, or those that the recipe's distillation makes.
     """
 
     held_out: float = 0.05
@@ -32,12 +48,40 @@ class Data:
     reading: DatasetOptions = field(default_factory=DatasetOptions)
     taught: str = ""
     taught_share: float = 0.5
+    sources: dict[str, Source] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 0 < self.held_out < 1:
             raise AcanetError("held_out must be between 0 and 1")
         if not 0 < self.taught_share < 1:
             raise AcanetError("taught_share must be between 0 and 1")
+        _check_range(self, 0, math.inf, "border_px", "workers")
+        if self.sources and (self.border_px or self.reading != DatasetOptions()):
+            raise AcanetError(
+                "each source takes its own border_px and reading; "
+                "set data.border_px to 0, and leave data.reading out"
+            )
+        if self.sources and not any(each.share for each in self.sources.values()):
+            raise AcanetError("every source has a share of 0")
+
+
+@dataclass(frozen=True)
+class Distillation:
+    """`teachers` are model files. Together they pseudo-label `count` images of the folder `photos`.
+
+    `hfov_deg` is a guess at the photographs' horizontal field of view.
+    """
+
+    photos: str = ""
+    teachers: tuple[str, ...] = ()
+    count: int = 3000
+    hfov_deg: float = 85.0
+
+    def __post_init__(self) -> None:
+        if bool(self.photos) != bool(self.teachers):
+            raise AcanetError("distillation needs both photos and teachers")
+        _check_range(self, 1, math.inf, "count")
+        _check_range(self, 5, 170, "hfov_deg")
 
 
 @dataclass(frozen=True)
@@ -46,7 +90,7 @@ class Augmentation:
 
     Most steps use few tokens, which is cheap; the annealing steps use `final_tokens`. With no
     `aspects`, the frames' own is used. A share of the frames is zoomed in, a share is seen from
-    nearer, and a share is relabelled as a wider lens on a shallower room. A view that went all the
+    nearer, and a share is relabelled as a wider view of a shallower room. A view that went all the
     way to a surface would see it from up to `orbit_deg` above or below.
     """
 
@@ -68,6 +112,15 @@ class Augmentation:
     noise_share: float = 0.15
     colour: float = 0.25
     grey_share: float = 0.06
+
+    def __post_init__(self) -> None:
+        _check_range(self, 0, 1, *(name for name in vars(self) if name.endswith("_share")))
+        _check_range(self, 0.2, 1, "max_approach")
+        _check_range(self, 1, math.inf, "max_zoom", "max_widen")
+        if not all(4 <= fewest <= most for fewest, most in (self.tokens, self.final_tokens)):
+            raise AcanetError("tokens and final_tokens are [fewest, most], and at least 4")
+        if not all(each > 0 for each in (*self.aspects, *(self.crop_px or ()))):
+            raise AcanetError("aspects and crop_px must be more than 0")
 
 
 @dataclass(frozen=True)
@@ -110,10 +163,12 @@ class Schedule:
 
     def __post_init__(self) -> None:
         for name in "epochs", "batch", "validate_every", "checkpoint_every":
-            if getattr(self, name) <= 0:
+            if not 0 < getattr(self, name) < math.inf:
                 raise AcanetError(f"{name} must be more than 0")
         if self.steps < 0 or not 0 < self.anneal_share <= 1:
             raise AcanetError("steps cannot be negative, and anneal_share is over 0 and at most 1")
+        _check_range(self, 0, math.inf, "head_rate", "backbone_rate", "frozen_stages")
+        _check_range(self, 0, 1, "average_decay")
 
     def rate_factor(self, step: int) -> float:
         rising = (step + 1) / max(1, self.warmup_steps)
@@ -131,11 +186,17 @@ class Recipe:
     start_from: str = ""
     model: ModelSpec = field(default_factory=ModelSpec)
     data: Data = field(default_factory=Data)
+    distillation: Distillation = field(default_factory=Distillation)
     augmentation: Augmentation = field(default_factory=Augmentation)
     loss: Loss = field(default_factory=Loss)
     schedule: Schedule = field(default_factory=Schedule)
     pretrained: bool = True
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_range(self, 0, 2**32, "seed")
+        if self.data.taught and self.distillation.photos:
+            raise AcanetError("give data.taught or distillation.photos, not both")
 
     def resolved(self, frame_count: int) -> "Recipe":
         schedule = self.schedule
@@ -143,33 +204,77 @@ class Recipe:
         return replace(self, schedule=replace(schedule, steps=steps))
 
 
-def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
-    """A YAML recipe, over the one that it `extends`, with overrides like `schedule.batch=8`."""
+def _check_range(settings: object, low: float, high: float, *names: str) -> None:
+    for name in names:
+        if not (low <= (value := getattr(settings, name)) <= high and value < math.inf):
+            allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+            raise AcanetError(f"{name} must be {allowed}, not {value}")
+
+
+def read_recipe(recipe: str | Path, overrides: Sequence[str] = ()) -> Recipe:
+    """A YAML file or a shipped recipe's name, with overrides like `schedule.batch=8`."""
+    path = _find(str(recipe), Path())
     try:
         given = _read_layers(path)
         for override in overrides:
-            name, equals, text = override.partition("=")
-            if not equals:
-                raise AcanetError(f"an override is NAME=VALUE, not {override!r}")
-            value = yaml.safe_load(text)
-            for key in reversed(name.split(".")):
-                value = {key: value}
-            given = _merged(given, value)
+            given = _merged(given, _parse_override(override))
         if start := given.get("start_from"):
             spec = asdict(ModelFile.open(str(start)).spec)
             given = _merged({"model": spec}, given)
-        recipe = msgspec.convert(given, Recipe, strict=False)
+        settings = msgspec.convert(given, Recipe, strict=False)
     except (OSError, RecursionError, yaml.YAMLError, msgspec.ValidationError) as error:
-        raise AcanetError(f"cannot read the recipe {path}: {error}") from error
-    if unknown := _unknown_keys(given, asdict(recipe)):
-        raise AcanetError(f"{path} has unknown settings: {', '.join(unknown)}")
-    return recipe
+        cause = " ".join(str(error).split())
+        raise AcanetError(f"cannot read the recipe {recipe}: {cause}") from error
+    if unknown := _unknown_keys(given, asdict(settings)):
+        raise AcanetError(f"{recipe} has unknown settings: {', '.join(unknown)}")
+    return settings
 
 
-def _read_layers(path: Path) -> dict[str, Any]:
-    given = msgspec.convert(yaml.safe_load(path.read_bytes()), dict[str, Any])
-    base = given.pop("extends", None)
-    return _merged(_read_layers(path.parent / str(base)), given) if base else given
+def _find(name: str, folder: Path, extenders: Sequence[Path] = ()) -> Path:
+    """A file comes before a shipped recipe, but a user's finetune.yaml may extend the shipped."""
+    own, shipped = folder / Path(name).expanduser(), sorted(RECIPES.glob("*.yaml"))
+    named = [each for each in shipped if name in (each.name, each.stem)]
+    files = [each.resolve() for each in (own, *named) if each.is_file()]
+    if found := next((each for each in files if each not in extenders), None):
+        return found
+    if files:
+        raise AcanetError(f"the recipe {files[0]} extends itself")
+    names = ", ".join(each.stem for each in shipped)
+    raise AcanetError(f"the recipe {own} is neither a file nor one of {names}")
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML forbids a repeated key. PyYAML would drop all the settings under the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        if repeated := [key for key, _ in node.value if names.count(key.value) > 1]:
+            raise yaml.YAMLError(f"{repeated[0].value} is given twice {repeated[-1].start_mark}")
+        return super().construct_mapping(node, deep)
+
+
+def _read_layers(path: Path, extenders: Sequence[Path] = ()) -> dict[str, Any]:
+    with path.open("rb") as file:
+        given = msgspec.convert(yaml.load(file, _Loader), dict[str, Any])
+    # A section whose settings are all commented out changes nothing.
+    given = {name: value for name, value in given.items() if value is not None}
+    if not (base := given.pop("extends", None)):
+        return given
+    extenders = [*extenders, path]
+    return _merged(_read_layers(_find(str(base), path.parent, extenders), extenders), given)
+
+
+def _parse_override(override: str) -> Any:
+    name, equals, text = override.partition("=")
+    if not equals:
+        raise AcanetError(f"an override is NAME=VALUE, not {override!r}")
+    keys = name.split(".")
+    # A path such as `2024` or `run #2` is text, whatever YAML would make of it.
+    is_text = keys[-1] in TEXT_SETTINGS and not text.startswith(("'", '"'))
+    value = text if is_text else yaml.load(text, _Loader)
+    for key in reversed(keys):
+        value = {key: value}
+    return value
 
 
 def _merged(base: Any, over: Any) -> Any:

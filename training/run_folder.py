@@ -1,9 +1,10 @@
 """The files of one training run."""
 
 import json
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,60 +15,90 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from acanet_core.datasets.frames import StoredFrame
 from acanet_core.errors import AcanetError
-from acanet_core.files import atomic_path
+from acanet_core.files import SCRATCH_PREFIX, atomic_path
 
 from . import ranks
 from .recipe import Recipe, read_recipe
 from .trainer import Trainer
 
+RECIPE = "recipe.yaml"
 CHECKPOINT_METADATA = {"format": "acanet-checkpoint", "format_version": "1"}
 
 
 class RunFolder:
-    def __init__(self, path: Path, recipe: Recipe, frames: Sequence[StoredFrame]) -> None:
-        """Start a run in an empty folder, or take up one with the same recipe and frames."""
+    def __init__(self, path: Path) -> None:
         self.path = path
+        self.recipe, self.data = path / RECIPE, path / "data.txt"
+        self.pseudo_labels = path / "pseudo_labels"
         self.checkpoint = path / "checkpoint.safetensors"
-        self.model = path / "model.safetensors"
         self.history = path / "history.jsonl"
+        self.scores, self.table = path / "scores.json", path / "before_and_after.md"
+        self.model = path / "model.safetensors"
+        self.curves = path / "curves.png"
         self._board: Any = None
-        saved_recipe, saved_data = path / "recipe.yaml", path / "data.txt"
-        # Not their paths, so that a run can move to another machine.
-        checksum = zlib.crc32(frames[0].load().depth_m.data)
-        data = f"{len(frames)} frames, the first with CRC {checksum}\n"
-        started = saved_data.exists()
-        if started and read_recipe(saved_recipe) != recipe:
-            raise AcanetError(f"{path} holds a run of another recipe; choose a new folder")
-        if started and saved_data.read_text() != data:
-            raise AcanetError(f"{path} holds a run on other data; choose a new folder")
-        if not started and path.exists() and any(path.iterdir()):
-            raise AcanetError(f"{path} is neither empty nor a training run; choose a new folder")
+
+    def check(self, recipe: Recipe, fingerprint: str) -> None:
+        """Refuse any folder but an empty one, or a run of the same recipe on the same frames."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        if not self.data.exists():
+            found = {e for e in self.path.iterdir() if not e.name.startswith(SCRATCH_PREFIX)}
+            half_claimed = found == {self.recipe} and self.recipe.read_bytes() == _encoded(recipe)
+            if found and not half_claimed:
+                raise self._refusal("is neither empty nor a training run")
+        elif _essence(read_recipe(self.recipe)) != _essence(recipe):
+            raise self._refusal("holds a run of another recipe")
+        elif self.data.read_text() != fingerprint:
+            raise self._refusal("holds a run on other data")
+
+    def _refusal(self, problem: str) -> AcanetError:
+        return AcanetError(f"{self.path} {problem}; choose a new folder")
+
+    def claim(self, recipe: Recipe, fingerprint: str) -> None:
         ranks.wait_for_all()
-        if not started and ranks.rank() == 0:
-            path.mkdir(parents=True, exist_ok=True)
-            saved_recipe.write_bytes(msgspec.yaml.encode(asdict(recipe)))
-            saved_data.write_text(data)
+        if ranks.rank() == 0 and not self.data.exists():
+            write_bytes(self.recipe, _encoded(recipe))
+            write_bytes(self.data, fingerprint.encode())
 
     def save(self, trainer: Trainer) -> None:
-        with atomic_path(self.checkpoint) as partial:
-            save_file(trainer.state(), partial, CHECKPOINT_METADATA)
+        try:
+            with atomic_path(self.checkpoint) as partial:
+                save_file(trainer.state(), partial, CHECKPOINT_METADATA)
+        except SafetensorError as error:
+            cause = str(error).partition(" at path ")[0]
+            raise AcanetError(
+                f"cannot write {self.checkpoint} ({cause}); "
+                "the same command resumes from the last checkpoint"
+            ) from error
 
     def resume(self, trainer: Trainer) -> None:
         if self.checkpoint.exists():
             try:
                 trainer.load_state(load_file(self.checkpoint))
-            except SafetensorError as error:
-                raise AcanetError(f"cannot resume from {self.checkpoint}: {error}") from error
+            except (SafetensorError, KeyError, RuntimeError) as error:
+                cause = str(error).splitlines()[0]
+                raise AcanetError(f"cannot resume from {self.checkpoint}: {cause}") from error
         if self.history.exists() and ranks.rank() == 0:  # Steps past the checkpoint come again.
-            kept = self.history.read_text().splitlines(keepends=True)[: trainer.step]
-            with atomic_path(self.history) as partial:
-                partial.write_text("".join(kept))
-        if ranks.rank() == 0 and find_spec("tensorboard"):
-            from torch.utils.tensorboard import SummaryWriter
+            kept = self.history.read_bytes().splitlines(keepends=True)[: trainer.step]
+            write_bytes(self.history, b"".join(kept))
 
-            self._board = SummaryWriter(str(self.path / "board"), purge_step=trainer.step + 1)
+    @contextmanager
+    def recording(self, from_step: int) -> Iterator[None]:
+        """Within this, TensorBoard gets what is recorded, if it is installed."""
+        if ranks.rank() > 0 or not find_spec("tensorboard"):
+            yield
+            return
+        from torch.utils.tensorboard import SummaryWriter
+
+        # On a full disk its thread prints a traceback, and then raises the same error in ours.
+        usual = threading.excepthook
+        threading.excepthook = lambda e: None if issubclass(e.exc_type, OSError) else usual(e)
+        try:
+            self._board = SummaryWriter(str(self.path / "board"), purge_step=from_step + 1)
+            with closing(self._board):
+                yield
+        finally:
+            self._board, threading.excepthook = None, usual
 
     def record(self, step: int, groups: Mapping[str, Mapping[str, float]]) -> None:
         with self.history.open("a") as file:
@@ -77,10 +108,25 @@ class RunFolder:
                 for name, value in figures.items():
                     self._board.add_scalar(f"{group}/{name}", value, step)
 
-    def show(self, step: int, rgb: NDArray[np.uint8]) -> None:
+    def show(self, step: int, draw: Callable[[], NDArray[np.uint8]]) -> None:
         if self._board:
-            self._board.add_image("picture, estimate and truth", rgb, step, dataformats="HWC")
+            self._board.add_image("image, estimate and truth", draw(), step, dataformats="HWC")
 
-    def close(self) -> None:
-        if self._board:
-            self._board.close()
+
+def history_key(held_out: str, metric: str) -> str:
+    return f"{held_out}/{metric}" if held_out else metric
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(content)
+
+
+def _encoded(recipe: Recipe) -> bytes:
+    return msgspec.yaml.encode(asdict(recipe))
+
+
+def _essence(recipe: Recipe) -> Recipe:
+    """Without what cannot change the weights. An upgrade changes the gain of `default`."""
+    model, data = replace(recipe.model, sigma_gain=1.0), replace(recipe.data, workers=0)
+    return replace(recipe, model=model, data=data)

@@ -93,7 +93,7 @@ class Trainer:
             loss = scale_invariant_loss(depth_m, at_logits_m)
             losses["scale_invariant"] = loss * _share(at_logits_m.flatten(1).any(1))
         if weights.gradient:
-            sharp_m = at_logits_m * measured.view(-1, 1, 1, 1)  # A teacher's edges are soft.
+            sharp_m = at_logits_m * measured.view(-1, 1, 1, 1)  # Pseudo-labels have soft edges.
             losses["gradient"] = gradient_loss(depth_m, sharp_m) * _share(sharp_m > 0)
         return losses
 

@@ -8,7 +8,9 @@ from training.average import average
 
 
 def model(path, value, count=80):
-    write_model(path, ModelSpec(bins=Bins(count=count)), {"w": np.float32([value])}, {})
+    write_model(
+        path, ModelSpec(bins=Bins(count=count), sigma_gain=value), {"w": np.float32([value])}, {}
+    )
     return ModelFile.open(path)
 
 
@@ -18,5 +20,6 @@ def test_the_mean_is_written_once_and_only_of_like_models(tmp_path):
         average([*models, model(tmp_path / "c", 3, count=40)], out)
     average(models, out)
     assert ModelFile.open(out).read()[0]["w"].tolist() == [1.5]
+    assert ModelFile.open(out).spec.sigma_gain == 1.5
     with pytest.raises(AcanetError, match="exists"):
         average(models, out)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from acanet_core import DepthEstimator
 from acanet_core.datasets.layouts import read_frames
 from acanet_core.evaluation.evaluate import evaluate
 from acanet_core.evaluation.metrics import error_sums, summarise
@@ -17,7 +18,7 @@ pytest.importorskip("matplotlib")
 from training.experiments.__main__ import main
 from training.experiments.capacity import peak_mb
 from training.experiments.scoring import difference
-from training.validation import predictor
+from training.validation import depth_of
 
 
 def test_peak_memory_counts_what_is_alive_at_once():
@@ -55,8 +56,9 @@ def test_one_command_runs_every_variant_and_skips_what_is_done(folder, tmp_path,
     assert "| Here: full | 2 |" in report and "| 120,000 | 0.828 |" in report
     network = load_network(ModelFile.open(tmp_path / "full/model.safetensors"))[0]
     with np.load(tmp_path / "full/test.npz") as scores:
-        for name, soft, flip in ("soft", True, False), ("hard, flips averaged", False, True):
-            plain = evaluate(predictor(network, soft), read_frames(folder, "test"), "paper", flip)
+        for name, decode, flip in ("soft", "soft", False), ("hard, flips averaged", "hard", True):
+            predict = depth_of(DepthEstimator(network, decode=decode))
+            plain = evaluate(predict, read_frames(folder, "test"), "paper", flip)
             assert summarise(scores[name], True)["rmse"] == pytest.approx(plain["rmse"], rel=1e-4)
     for name in "attention", "confusion", "hard_and_soft", "ssa_and_aspp":
         assert f"({name}.png)" in report and cv2.imread(str(tmp_path / f"{name}.png")).std() > 10

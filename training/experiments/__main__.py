@@ -14,8 +14,9 @@ from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
 
 from .. import ranks
+from ..command import add_run_arguments, exit_on_error
+from ..run import train
 from ..splits import read_splits
-from ..train import run_command, train
 from . import figures, tables
 from .capacity import capacity
 from .runs import RUNS, recipe_of
@@ -38,21 +39,21 @@ def run(given: argparse.Namespace, device: torch.device) -> Path:
         scores = {
             n: score(each, frames, given.out / n / "test.npz") for n, each in networks.items()
         }
-        training_frames, _ = read_splits(given.data, recipes["full"].data)
-        pictures = figures.draw_all(networks, scores, given.out)
+        training_frames = read_splits(given.data, recipes["full"].data).frames
+        images = figures.draw_all(networks, scores, given.out)
         sections = [
             ("Test frames, paper protocol", tables.accuracy(scores)),
             ("The paper's claims", tables.claims(scores)),
             ("Capacity", capacity(recipes, scores, device)),
             ("Other methods", tables.other_methods(scores, len(training_frames))),
-            ("Figures", "\n".join(f"![{path.stem}]({path.name})\n" for path in pictures)),
+            ("Figures", "\n".join(f"![{path.stem}]({path.name})\n" for path in images)),
         ]
         report.write_text("\n".join(f"## {title}\n\n{text}" for title, text in sections), "utf-8")
     return report
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training.experiments", description=__doc__)
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument(
         "--weights", default="tv_in1k", help="timm's name for the ImageNet weights (%(default)s)"
     )
@@ -63,7 +64,12 @@ def main() -> None:
         choices=("resnet50", "resnet101"),
         help="Time this backbone, but do not train it",
     )
-    run_command(parser, run)
+    add_run_arguments(parser)
+    given = parser.parse_intermixed_args()
+    with exit_on_error(), ranks.joined() as device:
+        report = run(given, device)
+        if ranks.rank() == 0:
+            print(f"done: {report}")
 
 
 if __name__ == "__main__":

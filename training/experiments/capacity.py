@@ -8,11 +8,10 @@ import torch
 from torch.autograd.profiler import profile
 
 from acanet_core.demo.scene import load_demo
+from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.metrics import summarise
 from acanet_core.geometry.camera_choice import preview_camera
-from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from acanet_core.runtime.pytorch import TorchRuntime
 from acanet_core.timing import median_ms
 
 from ..recipe import Recipe
@@ -32,20 +31,20 @@ def peak_mb(work: Callable[[], object]) -> float:
 def capacity(
     recipes: Mapping[str, Recipe], scores: Mapping[str, Scores], device: torch.device
 ) -> str:
-    rows, picture = [], load_demo().rgb[:480, :640].copy()
+    rows, image = [], load_demo().rgb[:480, :640].copy()
     for run in "full", "resnet50", "resnet101":
         spec = recipes[run].model
         network = ACANet(spec).to(device).eval()
         count = sum(each.numel() for each in network.parameters())
-        plan = Plan.build(preview_camera(640, 480), spec.view, spec.view.tokens.balanced)
-        session = TorchRuntime(network).prepare(plan)
+        estimate = partial(DepthEstimator(network), camera=preview_camera(640, 480))
+        estimate(image)  # The first call works out the camera's geometry.
         rmse = summarise(scores[run]["soft"], True)["rmse"] if run in scores else "not trained"
         rows.append(
             [
                 spec.architecture.backbone,
                 f"{count / 1e6:.1f}",
-                f"{4 * count / 2**20:.0f} + {peak_mb(partial(session, picture)):.0f}",
-                f"{1000 / median_ms(session, [picture] * 7):.1f}",
+                f"{4 * count / 2**20:.0f} + {peak_mb(partial(estimate, image)):.0f}",
+                f"{1000 / median_ms(estimate, [image] * 7):.1f}",
                 rmse,
             ]
         )

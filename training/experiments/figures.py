@@ -1,33 +1,31 @@
-"""The experiments' figures. Pictures are of the demo photograph, which may be redistributed."""
+"""The experiments' figures. Images are of the demo photograph, which may be redistributed."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from acanet_core.datasets.frames import NYU_FOCAL_PX
 from acanet_core.demo.scene import load_demo
+from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera import Camera
-from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
 
-from ..validation import predictor
 from .scoring import Scores
 
 QUERIES = {"motorcycle": (0.5, 0.55), "floor": (0.75, 0.92), "shelves": (0.85, 0.15)}  # x, y shares
 DEPTH_FIGURES = {
     "hard_and_soft": {
-        "HOI": ("full", False),
-        "SOI": ("full", True),
-        "HCE": ("cross_entropy", False),
-        "SCE": ("cross_entropy", True),
+        "HOI": ("full", "hard"),
+        "SOI": ("full", "soft"),
+        "HCE": ("cross_entropy", "hard"),
+        "SCE": ("cross_entropy", "soft"),
     },
-    "ssa_and_aspp": {"SSA": ("full", True), "ASPP": ("aspp", True)},
+    "ssa_and_aspp": {"SSA": ("full", "soft"), "ASPP": ("aspp", "soft")},
 }
 
 
@@ -40,7 +38,7 @@ def draw_all(networks: Mapping[str, ACANet], scores: Mapping[str, Scores], out: 
 
 
 def _photograph() -> tuple[NDArray[np.uint8], Camera]:
-    """As if NYU's lens had taken it, so that it fills the view that the networks know."""
+    """As if NYU's camera had taken it, so that it fills the view that the networks know."""
     rgb = load_demo().rgb
     height, width = rgb.shape[:2]
     return rgb, Camera.centred(width, height, NYU_FOCAL_PX * width / 640)
@@ -51,14 +49,12 @@ def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
     return figure, figure.subplots(rows, columns, subplot_kw={"xticks": [], "yticks": []})
 
 
-@torch.no_grad()
 def _attention_weights(network: ACANet) -> NDArray[np.float32]:
     """(rows, columns, rows, columns): what each position attends to."""
-    (rgb, camera), view = _photograph(), network.spec.view
-    plan = Plan.build(camera, view, view.tokens.balanced)
-    image = plan.to_view.apply(rgb).transpose(2, 0, 1)
-    inputs = (torch.from_numpy(each)[None].to(network.mean) for each in (image, plan.rays))
-    weights = network(*inputs).affinity[0].softmax(1).cpu().numpy()
+    affinities = []
+    with network.register_forward_hook(lambda _, __, output: affinities.append(output.affinity)):
+        plan = DepthEstimator(network)(*_photograph()).plan
+    weights = affinities[0][0].softmax(1).cpu().numpy()
     return np.asarray(weights).reshape(plan.rays.shape[1:] * 2)
 
 
@@ -86,14 +82,17 @@ def _confusion(scores: Mapping[str, Scores]) -> Figure:
     return figure
 
 
-def _depths(networks: Mapping[str, ACANet], panels: Mapping[str, tuple[str, bool]]) -> Figure:
+def _depths(networks: Mapping[str, ACANet], panels: Mapping[str, tuple[str, str]]) -> Figure:
     (rgb, camera), (figure, axes) = _photograph(), _panels(1, 1 + len(panels))
-    depths_m = [predictor(networks[run], soft)(rgb, camera) for run, soft in panels.values()]
+    depths_m = [
+        DepthEstimator(networks[run], decode=decode)(rgb, camera).depth
+        for run, decode in panels.values()
+    ]
     axes[0].imshow(rgb)
     scale = LogNorm(float(np.min(depths_m)), float(np.max(depths_m)))
     for panel, title, depth_m in zip(axes[1:], panels, depths_m, strict=True):
         shown = panel.imshow(depth_m, cmap="turbo_r", norm=scale)
         panel.set_title(title)
-    bar = figure.colorbar(shown, ax=axes, label="metres, were this NYU's lens", format="%.1f")
+    bar = figure.colorbar(shown, ax=axes, label="metres, were this NYU's camera", format="%.1f")
     bar.ax.yaxis.set_minor_formatter("{x:.1f}")
     return figure

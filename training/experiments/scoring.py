@@ -5,22 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 from tqdm import tqdm
 
 from acanet_core.datasets.frames import Frame, StoredFrame
+from acanet_core.estimator import DepthEstimator
 from acanet_core.evaluation.evaluate import flips_averaged
 from acanet_core.evaluation.metrics import error_sums, summarise
 from acanet_core.evaluation.protocols import PROTOCOLS, Depth
 from acanet_core.files import atomic_path
-from acanet_core.geometry.plan import Plan
 from acanet_core.network.acanet import ACANet
-from acanet_core.network.readout import Readout
-from acanet_core.network.spec import ModelSpec
-from acanet_core.runtime.base import upsample
-from acanet_core.runtime.pytorch import TorchSession
 
 # For each inference, (frames, sums) of `error_sums`; and "confusion", (true bin, estimated bin)
 Scores = dict[str, NDArray[Any]]
@@ -29,36 +23,23 @@ INFERENCES = ("soft", "soft, flips averaged", "hard", "hard, flips averaged")
 RESAMPLES = 2000
 
 
-class SoftAndHard(Readout):
-    """Hard depth in place of sigma, so that one pass of the network serves both inferences."""
-
-    def __init__(self, spec: ModelSpec) -> None:
-        super().__init__(spec)
-        self.hard = Readout(spec, soft=False)
-
-    def forward(self, logits: Tensor) -> Tensor:
-        return torch.cat([super().forward(logits)[:, :1], self.hard(logits)[:, :1]], 1)
-
-
-def _estimates(network: ACANet, frame: Frame) -> Iterator[Depth]:
-    """Depth under each of INFERENCES."""
-    view, planes = network.spec.view, []
-    for each in frame, frame.mirrored():
-        plan = Plan.build(each.camera, view, view.tokens.balanced)
-        coarse = TorchSession(network, SoftAndHard(network.spec), plan)(each.rgb.copy()).coarse
-        planes.append([upsample(plane, each.camera) for plane in coarse])
-    for depth_m, mirrored_m in zip(*planes, strict=True):
+def _estimates(estimators: Sequence[DepthEstimator], frame: Frame) -> Iterator[Depth]:
+    """Depth under each of INFERENCES, from a soft estimator and a hard one."""
+    mirrored = frame.mirrored()
+    for estimator in estimators:
+        depth_m, mirrored_m = (estimator(each.rgb, each.camera).depth for each in (frame, mirrored))
         yield from (depth_m, flips_averaged(depth_m, mirrored_m))
 
 
 def score(network: ACANet, frames: Sequence[StoredFrame], kept_at: Path) -> Scores:
     if not kept_at.exists():
+        estimators = [DepthEstimator(network, decode=each) for each in ("soft", "hard")]
         bins = network.spec.bins
         edges_m = np.geomspace(bins.near_m, bins.far_m, bins.count + 1)
         scores: dict[str, Any] = {"confusion": 0, **{name: [] for name in INFERENCES}}
         for stored in tqdm(frames, f"scoring {kept_at.parent.name}", unit="frame"):
             frame = stored.load()
-            for name, whole_m in zip(INFERENCES, _estimates(network, frame), strict=True):
+            for name, whole_m in zip(INFERENCES, _estimates(estimators, frame), strict=True):
                 depth_m, true_m = PROTOCOLS["paper"].region(whole_m, frame.depth_m)
                 scores[name].append(error_sums(depth_m, true_m))
                 if name == "hard":

@@ -1,5 +1,6 @@
 # The shipped model's second stage. It starts from the first run's weights (start_from=...), and
-# takes half its samples from a teacher (data.taught=...).
+# takes half its samples from pseudo-labelled photographs (distillation.photos=... and
+# distillation.teachers=[...], or another run's data.taught=RUN/pseudo_labels).
 extends: dinov2_small.yaml
 start_from: default
 augmentation:

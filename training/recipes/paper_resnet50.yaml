@@ -1,4 +1,4 @@
-# ACANet as published. The network does not see the lens, so its metres hold for NYU's camera alone.
+# ACANet as published. The network is given no intrinsics, so it holds for NYU's camera alone.
 model:
   architecture:
     backbone: resnet50.tv_in1k  # Where torchvision's weights cannot be had: resnet50.a1_in1k
