@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader, AnyReaderError
+from rosbags.highlevel import AnyReader
 from rosbags.interfaces import Connection
 from rosbags.typesys import Stores, get_typestore
 from tqdm import tqdm
@@ -52,7 +52,7 @@ def _opened(path: Path, stack: ExitStack) -> AnyReader:
     if not (files and path.is_dir()):
         return reader([path])
     # metadata.yaml is missing after a crash, and incomplete after `ros2 bag reindex`.
-    with suppress(AnyReaderError, FileNotFoundError):
+    with suppress(Exception):
         return reader([path])
     return reader(files)
 

@@ -33,8 +33,11 @@ def open_video(path: Path) -> Source:
 
 def _opened(path: Path) -> Any:
     # Neither a name such as `tcp:x.mp4` nor a line of a playlist is taken for an address.
+    opener: Any = partial(av.open, f"file:{path}", container_options={"protocol_whitelist": "file"})
     try:
-        return av.open(f"file:{path}", container_options={"protocol_whitelist": "file"})
+        return opener()
+    except UnicodeDecodeError:  # Python 3.10's PyAV must be told to pass over such tags.
+        return opener(metadata_errors="ignore")
     except av.FFmpegError as error:
         raise _unreadable(path, f": {error.strerror}") from error
 

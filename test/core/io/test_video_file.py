@@ -38,6 +38,12 @@ def test_a_sound_video_at_any_rate_gives_every_frame(tmp_path, name, codec, tick
     assert (np.diff([each.stamp_s for each in images]) > 0).all()
 
 
+def test_a_tag_need_not_be_utf_8(tmp_path):
+    path = write_video(tmp_path / "v.avi", range(2))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "café".encode("latin-1")))
+    assert len(read(path)[0]) == 2
+
+
 def test_stamps_are_seconds_from_the_start(tmp_path):
     images, _ = read(write_video(tmp_path / "v.mkv", [30, 33, 60]))
     assert [each.stamp_s for each in images] == pytest.approx([0, 0.1, 1], abs=1e-3)
