@@ -24,12 +24,12 @@ class Measured(NamedTuple):
     start_s: float  # From starting the process to the first cloud
     elapsed_s: float
     delays_ms: list[float]  # For each cloud
-    megabytes: list[float]  # At each picture
+    megabytes: list[float]  # At each image
     diagnostics: dict[str, str]
 
 
 def measure(
-    pictures: Sequence[Any],
+    images: Sequence[Any],
     camera: Camera,
     duration_s: float,
     rate_hz: float = 30,
@@ -42,9 +42,9 @@ def measure(
         if topic == "points":
             delays_ms.append(1000 * (time.time() - seconds(message.header.stamp)))
 
-    frames, spawned_s = itertools.cycle(pictures), time.monotonic()
+    frames, spawned_s = itertools.cycle(images), time.monotonic()
     with Rig(on_output, **parameters) as rig:
-        rig.restart_camera(type(pictures[0]), reliable)
+        rig.restart_camera(type(images[0]), reliable)
         while not delays_ms:
             rig.send(rig.stamp(next(frames)), camera, rate_hz)
         start_s = time.monotonic() - spawned_s

@@ -77,14 +77,14 @@ class Rig(ExitStack):
         qos = QoSProfile(depth=2, reliability=policy)
         self.images = self.node.create_publisher(kind, "image", qos)
 
-    def stamp(self, picture: Any) -> Any:
-        picture.header.stamp = self.node.get_clock().now().to_msg()
-        return picture
+    def stamp(self, image: Any) -> Any:
+        image.header.stamp = self.node.get_clock().now().to_msg()
+        return image
 
-    def send(self, picture: Any, camera: Camera, rate_hz: float) -> None:
+    def send(self, image: Any, camera: Camera, rate_hz: float) -> None:
         """Publish, then listen until the next frame is due."""
-        self.infos.publish(camera_info_message(picture.header, camera))
-        self.images.publish(picture)
+        self.infos.publish(camera_info_message(image.header, camera))
+        self.images.publish(image)
         self.due_s = max(self.due_s + 1 / rate_hz, time.monotonic())
         self.executor.spin_once(timeout_sec=0)
         while (left_s := self.due_s - time.monotonic()) > 0:

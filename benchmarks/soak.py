@@ -31,9 +31,9 @@ WARM_UP_ROUNDS = 2
 MAX_GROWTH = 0.05
 
 
-def damaged(picture: Any) -> Any:
-    bad = copy.copy(picture)
-    bad.data = picture.data[: len(picture.data) // 2]
+def damaged(image: Any) -> Any:
+    bad = copy.copy(image)
+    bad.data = image.data[: len(image.data) // 2]
     return bad
 
 
@@ -63,11 +63,11 @@ def main() -> None:
                 rig.restart_camera(type(next(frames)[0]), reliable)
                 end_s, before = time.monotonic() + PHASE_S, counts["points"]
                 while time.monotonic() < end_s:
-                    (picture, its_width), bad = next(frames), rng.random() < BAD_SHARE
-                    picture = damaged(picture) if bad else picture
-                    stamp = rig.stamp(picture).header.stamp
+                    (image, its_width), bad = next(frames), rng.random() < BAD_SHARE
+                    image = damaged(image) if bad else image
+                    stamp = rig.stamp(image).header.stamp
                     widths[stamp.sec, stamp.nanosec] = None if bad else its_width
-                    rig.send(picture, preview_camera(width, height), RATE_HZ)
+                    rig.send(image, preview_camera(width, height), RATE_HZ)
                     peaks[-1] = max(peaks[-1], rig.megabytes)
                 counts["silent"] += len(peaks) > 1 and counts["points"] == before
     settled = peaks[min(WARM_UP_ROUNDS, len(peaks)) - 1 :]

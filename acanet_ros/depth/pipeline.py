@@ -16,6 +16,7 @@ from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.camera_choice import preview_camera
 from acanet_core.io.messages import decode_message, seconds
+from acanet_core.io.zstd_image import ZstdImage, is_zstd
 from acanet_core.result import DepthResult
 from acanet_core.settings import Filtering, IntrinsicsOptions, Mount, Output
 from acanet_core.stream import DepthStream
@@ -87,7 +88,7 @@ class Pipeline:
     def _process(self, image: Any, arrived_s: float) -> None:
         if self._is_repeat(image.header, arrived_s):
             return
-        rgb = decode_message(image)
+        rgb = decode_message(ZstdImage(image) if is_zstd(image) else image)
         options = self._parameters[IntrinsicsOptions]
         camera = self._intrinsics.camera(rgb.shape[1], rgb.shape[0], self.input, options)
         placement = self._place(image.header)

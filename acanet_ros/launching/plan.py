@@ -95,7 +95,11 @@ class Plan:
         """As the node will have it: from its argument, or else from the file."""
         if name in self._values or not self.params_file:
             return str(self._values.get(name, ""))
-        tree = yaml.safe_load(self.params_file.read_bytes())
+        try:
+            tree = yaml.safe_load(self.params_file.read_bytes())
+        except yaml.YAMLError as error:
+            cause = " ".join(str(error).split())
+            raise AcanetError(f"params_file {self.params_file} is not YAML: {cause}") from error
         found = _file_parameters(tree, "", str(Path(namespace, node)))
         return str(found.get(name, ""))
 

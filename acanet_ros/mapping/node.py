@@ -100,9 +100,7 @@ class MapNode(Node):
         calibration = Calibration.from_message(info)
         camera = Camera.from_calibration(calibration, rectified=True, reframed=True)
         camera = camera.for_image(depth.width, depth.height)
-        self.volume.add(
-            decode_depth(depth), decode_raw(colour), camera, pose @ camera.frame_from_camera
-        )
+        self.volume.add(decode_depth(depth), decode_raw(colour), camera, pose)
         self.health.finished(time.monotonic() - frame.arrived_s)
 
     def _on_dropped(self, cause: str) -> None:

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 from acanet_core.demo.scene import load_demo
 from acanet_core.errors import AcanetError
 from acanet_core.io.camera_image import CameraImage, LazyImage, Source
-from acanet_core.io.sources import open_source
+from acanet_core.io.sources import left_out_of, open_source
 from acanet_core.io.video import open_webcam
 from acanet_ros.common.messages import image_message
 from acanet_ros.common.parameters import Parameters
@@ -34,9 +34,12 @@ class PlayerNode(Node):
         self.infos = self.create_publisher(CameraInfo, "camera_info", 2)
         self.throttled_log = ThrottledLog()
         self.has_sent_info = False
+        self.left_out: list[str] = []
 
     def start(self) -> None:
         source = self._open()
+        for line in self.left_out:
+            log.warning("%s", line)
         rate_hz = self.playing.rate or source.rate_hz or DEFAULT_RATE_HZ
         self.entries = self._entries(source)
         self.timer = wall_timer(self, 1 / rate_hz, self._play)
@@ -54,7 +57,9 @@ class PlayerNode(Node):
             return Source(iter([LazyImage(name, lambda: CameraImage(demo.rgb, demo.camera))]), 1)
         if (number := name.removeprefix("/dev/video")).isdecimal():
             return open_webcam(int(number))
-        return open_source(Path(name).expanduser(), self.playing.topic)
+        path = Path(name).expanduser()
+        self.left_out = left_out_of(path)
+        return open_source(path, self.playing.topic)
 
     def _entries(self, source: Source) -> Iterator[LazyImage]:
         if source.length == 1 and self.playing.loop:

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -122,8 +123,9 @@ def start_mapper(probe, path, **parameters):
 
 
 def send_wall(probe, frame="camera_optical"):
-    """A wall at 2 m, as the depth node would publish it."""
-    stamped, camera = header(next(NUMBERS), frame), Camera.from_hfov(64, 48, 60)
+    """A wall at 2 m, as the depth node would publish it for a stereo pair's right camera."""
+    stamped = header(next(NUMBERS), frame)
+    camera = replace(Camera.from_hfov(64, 48, 60), offset_m=(0.5, 0.0, 0.0))
     depth_m = np.full((48, 64), 2, np.float32)
     probe.publish("depth/camera_info", camera_info_message(stamped, camera))
     probe.publish("depth/image", image_message(stamped, depth_m, "32FC1"))
@@ -140,8 +142,11 @@ def has_fused_ten(status):
     return int(status.get("frames_fused", 0)) >= 10
 
 
-def wall_x_m(path):
-    return np.asarray(pytest.importorskip("open3d").io.read_triangle_mesh(str(path)).vertices)[:, 0]
+def check_wall(path):
+    mesh = pytest.importorskip("open3d").io.read_triangle_mesh(str(path))
+    x, y, _ = np.asarray(mesh.vertices).T
+    np.testing.assert_allclose(x, 2, atol=0.03)
+    assert y.mean() == pytest.approx(-0.5, abs=0.06)
 
 
 @pytest.mark.parametrize(("number", "period_s"), [(signal.SIGHUP, 3600), (signal.SIGKILL, 0.5)])
@@ -152,7 +157,7 @@ def test_the_map_outlives_the_node(robot, tmp_path, number, period_s):
     assert bool(status["saved_to"]) == (number == signal.SIGKILL)
     mapper.send_signal(number)
     assert mapper.wait(PATIENCE_S) == (0 if number == signal.SIGHUP else -number)
-    np.testing.assert_allclose(wall_x_m(tmp_path / "m.ply"), 2, atol=0.03)
+    check_wall(tmp_path / "m.ply")
 
 
 def test_frames_that_cannot_be_placed_are_counted_and_an_empty_map_is_an_error(robot, tmp_path):
@@ -177,7 +182,7 @@ def test_a_map_that_cannot_be_saved_is_kept_and_is_an_error(robot, tmp_path, mon
     assert mapper.wait(PATIENCE_S) == 1
     (rescued,) = tmp_path.glob("*.ply")
     assert f"the map is in {rescued} instead" in robot.log
-    np.testing.assert_allclose(wall_x_m(rescued), 2, atol=0.03)
+    check_wall(rescued)
 
 
 def test_the_map_grows_and_is_saved_without_replacing_an_older_one(

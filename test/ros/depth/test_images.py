@@ -1,3 +1,5 @@
+import gzip
+import struct
 from dataclasses import replace
 
 import cv2
@@ -5,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from acanet_core.io.bag import messages, read_bag
+from acanet_core.io.bag_files import messages, read_bag
 from acanet_core.io.encodings import decode_raw
 from acanet_core.outputs.depth_images import metres
 from images import COLOUR, GREY, compressed, png_that_claims, relative_error
@@ -108,6 +110,12 @@ def test_a_compressed_payload_decides_its_format(camera, scene, label, file_form
     assert np.abs(array(colour) - scene.rgb.astype(int)).mean() < 2
 
 
+def test_the_zstd_transport(camera, scene):
+    fields = struct.pack("<IIBII", 250, 370, 0, 3 * 370, 4) + b"rgb8"
+    sent = compressed_image(fields + gzip.compress(scene.rgb.tobytes()), "zstd")
+    assert (array(camera.ask(sent, info(scene.camera), ["color/image"])) == scene.rgb).all()
+
+
 def test_a_bad_payload_is_dropped(camera, scene):
     for payload, cause in [
         (compressed(scene.rgb, "JPEG")[:3000], "truncated"),
@@ -120,9 +128,9 @@ def test_a_bad_payload_is_dropped(camera, scene):
 def test_a_raspberry_pis_own_messages(camera, data, scene):
     with read_bag(data / "bags/raspicam_compressed.bag") as bag:
         found = {each.__msgtype__.split("/")[2]: each for _, each in messages(bag, *bag.topics)}
-    picture, theirs, calibration = found["CompressedImage"], found["CameraInfo"], info(scene.camera)
+    jpeg, theirs, calibration = found["CompressedImage"], found["CameraInfo"], info(scene.camera)
     calibration.width, calibration.height = theirs.width, theirs.height
     calibration.k, calibration.d, calibration.p = theirs.K, theirs.D.tolist(), theirs.P
-    depth = camera.ask(compressed_image(picture.data.tobytes(), picture.format), calibration)
+    depth = camera.ask(compressed_image(jpeg.data.tobytes(), jpeg.format), calibration)
     assert (depth.width, depth.height) == (theirs.width, theirs.height)
     assert 0.2 < np.nanmedian(array(depth)) < 10

@@ -78,8 +78,8 @@ def test_cv_bridge_reads_the_images(outputs, topic):
     fields = plain(message, "height", "width", "encoding", "step") | {"data": bytes(message.data)}
     script = """
 import pickle, sys, cv_bridge, sensor_msgs.msg
-picture = cv_bridge.CvBridge().imgmsg_to_cv2(sensor_msgs.msg.Image(**pickle.load(sys.stdin.buffer)))
-print(picture.shape, picture.dtype, picture[125, 185])
+image = cv_bridge.CvBridge().imgmsg_to_cv2(sensor_msgs.msg.Image(**pickle.load(sys.stdin.buffer)))
+print(image.shape, image.dtype, image[125, 185])
 """
     ours = array(message)
     read = in_debian_python(script, pickle.dumps(fields), "cv_bridge").decode()

@@ -52,6 +52,7 @@ def test_values_are_read_as_people_type_them():
         ({"scan": "a", "anchors": "b"}, "not both"),
         ({"scan": "a", "anchor_source": "cloud"}, "scan needs anchor_source scan"),
         ({"params_file": "/no/file.yaml"}, "does not exist"),
+        ({"params_file": __file__, "rviz": "true"}, "is not YAML"),
     ],
 )
 def test_a_bad_argument_is_refused_by_name(given, cause):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from videos import number_shown, punch_hole, write_video
 
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.io.camera_image import CameraImage
@@ -21,12 +22,21 @@ def test_a_folder_plays_in_order_and_loops_past_a_bad_file(probe, tmp_path):
     for number in 1, 2, 10:
         cv2.imwrite(str(folder / f"{number}.png"), texture(width=24 * number))
     (folder / "3.png").write_text("damaged")
+    (folder / "4.cr2").write_text("a raw photograph")
     probe.listen("image", Image)
     probe.start("player_node", source=str(folder), rate=10)
     probe.until(lambda: len(probe.heard["image"]) > 6)
     assert "24 48 240 24" in " ".join(str(each.width) for each in probe.heard["image"])
     assert any(np.array_equal(array(m), texture(24)[..., ::-1]) for m in probe.heard["image"])
-    assert probe.log.count("skipped 3") == 1
+    assert probe.log.count("skipped 3") == probe.log.count("4.cr2") == 1
+
+
+def test_a_video_plays_past_its_damage_and_names_the_loss(probe, tmp_path):
+    punch_hole(video := write_video(tmp_path / "walk.avi", codec="mjpeg"))
+    probe.listen("image", Image)
+    probe.start("player_node", source=str(video))
+    probe.until(lambda: {0, 29} <= {number_shown(array(each)) for each in probe.heard["image"]})
+    probe.until(lambda: "of its 30 frames are lost" in probe.log)
 
 
 def test_a_bag_with_wrong_camera_info_plays_and_a_calibration_file_mends_it(probe, scene, tmp_path):
