@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ FORMAT = "acanet"
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("acanet_dinov2_small.safetensors")
 INT8_FROM_SIZE = 65_536  # Smaller tensors are too few to save space, and are kept exact.
+MIN_PEAK = 1e-12
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -33,13 +35,13 @@ class ModelFile:
 
     @classmethod
     def open(cls, model: str | Path) -> "ModelFile":
-        """Read the header of a file, or of the shipped model if `model` is "default"."""
-        path = SHIPPED if model == "default" else Path(model).expanduser()
+        """Check a file, or the shipped model if `model` is "default", and read its header."""
+        path = SHIPPED if model == "default" else Path(model).expanduser().absolute()
         if not path.is_file():
             raise AcanetError(f"the model file {path} does not exist")
         try:
             with safe_open(path, "numpy") as file:
-                metadata, names = file.metadata() or {}, list(file.keys())
+                metadata = file.metadata() or {}
         except (SafetensorError, OSError) as error:
             raise AcanetError(f"{path} is not a whole safetensors file: {error}") from error
         if metadata.get("format") != FORMAT:
@@ -53,7 +55,10 @@ class ModelFile:
             spec = msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
         except msgspec.DecodeError as error:
             raise AcanetError(f"{path} has a damaged description: {error}") from error
-        return cls(path, spec, any(name.startswith("range/") for name in names))
+        stored = load_file(path)
+        if not _is_intact(stored, metadata):
+            raise AcanetError(f"{path} is damaged: its weights have changed since it was written")
+        return cls(path, spec, any(name.startswith("range/") for name in stored))
 
     def digest(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()
@@ -78,14 +83,36 @@ def write_model(
     for name, value in weights.items():
         if value.size >= INT8_FROM_SIZE and value.shape[0] > 1:
             peak = np.abs(value).max(tuple(range(1, value.ndim)), keepdims=True)
-            stored[f"scale/{name}"] = scale = np.maximum(peak, 1e-12) / np.float32(127)
+            stored[f"scale/{name}"] = scale = np.maximum(peak, MIN_PEAK) / np.float32(127)
             value = np.round(value / scale).astype(np.int8)
         stored[f"weight/{name}"] = value
+    stored = {name: np.array(value, order="C") for name, value in stored.items()}
+    # Through `asdict`, or msgspec would leave out the fields that it had filled by default.
+    described = json.dumps(asdict(spec))
     metadata = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),
-        # Through `asdict`, or msgspec would leave out the fields that it had filled by default.
-        "spec": json.dumps(asdict(spec)),
+        "spec": described,
+        "crc32": _checksum(stored, described),
     }
     with atomic_path(path) as partial:
-        partial.write_bytes(save({k: np.array(v, order="C") for k, v in stored.items()}, metadata))
+        partial.write_bytes(save(stored, metadata))
+
+
+def _checksum(stored: Tensors, described: str) -> str:
+    crc = zlib.crc32(described.encode())
+    for name in sorted(stored):
+        crc = zlib.crc32(stored[name].tobytes(), zlib.crc32(name.encode(), crc))
+    return f"{crc:08x}"
+
+
+def _is_intact(stored: Tensors, metadata: Mapping[str, str]) -> bool:
+    if "crc32" in metadata:
+        return metadata["crc32"] == _checksum(stored, metadata["spec"])
+    # With no checksum, a zeroed block still shows: each channel was scaled to reach 127.
+    for name, step in stored.items():
+        if name.startswith("scale/"):
+            weight = stored[name.replace("scale/", "weight/", 1)].reshape(len(step), -1)
+            if not (step.all() and (weight.any(1) | (step.ravel() < MIN_PEAK)).all()):
+                return False
+    return True

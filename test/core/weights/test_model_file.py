@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 from safetensors import safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from acanet_core import AcanetError
 from acanet_core.network.spec import Bins, ModelSpec
@@ -58,4 +58,48 @@ def test_weights_come_back_within_half_a_step(tmp_path):
 def test_a_bad_file_names_its_cause(tmp_path, content, cause):
     (tmp_path / "m").write_bytes(content)
     with pytest.raises(AcanetError, match=cause):
+        ModelFile.open(tmp_path / "m")
+
+
+def test_a_relative_path_survives_a_change_of_folder(monkeypatch):
+    monkeypatch.chdir(SHIPPED.parent)
+    assert ModelFile.open(SHIPPED.name).path == SHIPPED
+
+
+def as_first_released(path):
+    """The shipped model with no checksum, as format 1 was first written."""
+    with safe_open(SHIPPED, "numpy") as file:
+        metadata = {name: file.metadata()[name] for name in ("format", "format_version", "spec")}
+    path.write_bytes(save(load_file(SHIPPED), metadata))
+    return path
+
+
+def as_written_now(path):
+    model = ModelFile.open("default")
+    write_model(path, model.spec, *model.read())
+    return path
+
+
+def test_a_file_with_no_checksum_opens_whole(tmp_path):
+    weights, _ = ModelFile.open(as_first_released(tmp_path / "m")).read()
+    np.testing.assert_equal(weights, ModelFile.open("default").read()[0])
+
+
+@pytest.mark.parametrize("write", [as_written_now, as_first_released])
+def test_a_zeroed_block_is_refused(tmp_path, write):
+    content = bytearray(write(tmp_path / "m").read_bytes())
+    content[10 * 2**20 : 11 * 2**20] = bytes(2**20)
+    (tmp_path / "m").write_bytes(content)
+    with pytest.raises(AcanetError, match="is damaged"):
+        ModelFile.open(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[:-9] + bytes([b[-9] ^ 1]) + b[-8:], lambda b: b.replace(b": 10.0", b": 18.0", 1)],
+    ids=["a weight", "the bins"],
+)
+def test_one_changed_bit_is_refused(tmp_path, damage):
+    (tmp_path / "m").write_bytes(damage(as_written_now(tmp_path / "m").read_bytes()))
+    with pytest.raises(AcanetError, match="is damaged"):
         ModelFile.open(tmp_path / "m")
