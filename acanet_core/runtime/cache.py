@@ -6,6 +6,7 @@ import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from acanet_core.files import atomic_path
 
@@ -42,14 +43,14 @@ def cached(key: object, make: Callable[[], Parts]) -> Parts:
     return parts
 
 
-def read_parts(path: Path) -> Parts:
+def read_parts(file: Path | IO[bytes]) -> Parts:
     """A zip file checks each part against its CRC, so damaged weights are never run."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         return {name: archive.read(name) for name in archive.comment.decode().split(",")}
 
 
-def write_parts(path: Path, parts: Parts) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
+def write_parts(file: Path | IO[bytes], parts: Parts) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.comment = ",".join(parts).encode()
         for name, content in parts.items():
             archive.writestr(name, content)

@@ -3,10 +3,6 @@
 import hashlib
 import io
 import logging
-import os
-import subprocess
-import sys
-import tempfile
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
@@ -17,7 +13,8 @@ from numpy.typing import NDArray
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.plan import Plan
 from acanet_core.runtime.base import Inference, Session, upsample
-from acanet_core.runtime.cache import Parts, cached, read_parts
+from acanet_core.runtime.cache import Parts, cached
+from acanet_core.runtime.openvino_child import convert_in_child
 from acanet_core.runtime.quiet_openvino import ov
 from acanet_core.settings import Engine
 from acanet_core.weights.model_file import ModelFile
@@ -103,20 +100,7 @@ class OpenVinoRuntime:
 
     def _convert(self) -> Parts:
         log.info("compiling %s for this processor, which happens once", self.model.path.name)
-        with tempfile.TemporaryDirectory() as folder:
-            target = Path(folder, "graphs")
-            arguments = [str(self.model.path), self.weights, str(target)]
-            child = subprocess.run(
-                [sys.executable, "-m", "acanet_core.runtime.openvino_convert", *arguments],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                cwd=folder,
-                capture_output=True,
-                text=True,
-            )
-            if child.returncode:
-                cause = child.stderr.strip().rpartition("\n")[2] or f"status {child.returncode}"
-                raise AcanetError(f"cannot compile {self.model.path}: {cause}")
-            return read_parts(target)
+        return convert_in_child(self.model.path, self.weights)
 
 
 def _precision(wanted: str, model: ModelFile, flags: list[str], bf16: bool) -> str:

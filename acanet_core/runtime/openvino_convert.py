@@ -1,9 +1,5 @@
-"""Turn a model file into OpenVINO graphs.
+"""Turn a model file into OpenVINO graphs."""
 
-This runs as a process of its own, so that torch's memory never becomes the node's.
-"""
-
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -12,13 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from acanet_core.errors import AcanetError
 from acanet_core.geometry.view import RAY_CHANNELS
 from acanet_core.limits import MAX_SIDE_PX
 from acanet_core.network.acanet import ACANet
 from acanet_core.network.int8 import ROUNDING, quantise
 from acanet_core.network.readout import Readout
-from acanet_core.runtime.cache import Parts, write_parts
+from acanet_core.runtime.cache import Parts
 from acanet_core.runtime.quiet_openvino import ov
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
@@ -73,11 +68,3 @@ def to_openvino(module: nn.Module, example: tuple[Tensor, ...], free_axes: Any =
 def _fake_quantize(node: Any) -> Any:
     low, high = (np.float32(node.get_values_from_const_input(index)) for index in (1, 2))
     return ov.opset13.fake_quantize(node.get_input(0), low, high, low, high, 256).outputs()
-
-
-if __name__ == "__main__":
-    source, weights, target = sys.argv[1:]
-    try:
-        write_parts(Path(target), convert(ModelFile.open(source), weights))
-    except AcanetError as error:
-        sys.exit(str(error))
