@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> None:
         Engine.pick(vars(arguments)),
         CameraChoice(IntrinsicsOptions.pick(vars(arguments))),
     )
-    model, fixed_lens = ModelFile.open(engine.model), bool(choice.file or choice.lens.hfov)
+    model, fixed_lens = ModelFile.open(engine.model), choice.is_given
     size = arguments.size or (
         (choice.file.width, choice.file.height) if choice.file else (640, 480)
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.geometry.camera import Camera
-from acanet_core.geometry.rotation import quarter_turns, turned
+from acanet_core.geometry.rotation import quarter_turns
 from acanet_core.geometry.sampling import SamplingMap, pinhole_of, sampling_map
 from acanet_core.geometry.view import ViewConvention
 
@@ -26,8 +26,8 @@ class Plan:
         cls, source: Camera, convention: ViewConvention, tokens: int, rotation_deg: int = 0
     ) -> "Plan":
         pinhole, turns = pinhole_of(source), quarter_turns(rotation_deg)
-        view = convention.view(turned(pinhole, turns), tokens)
-        unturned = sampling_map(source, turned(view, -turns))
+        view = convention.view(pinhole.turned(turns), tokens)
+        unturned = sampling_map(source, view.turned(-turns))
         to_view = replace(unturned, xy=np.rot90(unturned.xy, -turns).copy())
         return cls(source, pinhole, view, to_view, convention.rays(view), turns)
 

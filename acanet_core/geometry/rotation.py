@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acanet_core.errors import AcanetError
-from acanet_core.geometry.camera import Camera
 from acanet_core.settings import Mount
 
 ROTATIONS_DEG = (0, 90, 180, 270)
@@ -32,11 +31,3 @@ def upright_rotation(up: ArrayLike) -> int:
     if math.hypot(x, y) < MIN_UP_IN_IMAGE:
         return 0
     return ROTATIONS_DEG[round(math.atan2(-x, -y) / (math.pi / 2)) % 4]
-
-
-def turned(pinhole: Camera, turns: int) -> Camera:
-    """The camera of an image that is turned clockwise by quarter turns."""
-    for _ in range(turns % 4):
-        width, height = pinhole.height, pinhole.width
-        pinhole = Camera(width, height, pinhole.fy, pinhole.fx, width - 1 - pinhole.cy, pinhole.cx)
-    return pinhole

@@ -42,6 +42,10 @@ def export_onnx(
 
     With `fixed_lens`, `view`'s rays are not an input.
     """
+    if torch.__version__ < "2.6":
+        raise AcanetError(
+            "export needs torch 2.6 or later; export on another machine, and copy the file"
+        )
     runtime = require("onnxruntime", "export", CURE)
     require("onnxscript", "export", CURE)
     runtime.disable_telemetry_events()

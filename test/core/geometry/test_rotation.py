@@ -1,7 +1,7 @@
 import pytest
 
 from acanet_core import AcanetError, Camera
-from acanet_core.geometry.rotation import quarter_turns, turned, upright_rotation
+from acanet_core.geometry.rotation import quarter_turns, upright_rotation
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_the_side_of_the_image_that_is_up_goes_to_the_top(up, rotation):
 
 
 def test_the_bottom_left_corner_turns_to_the_top_left():
-    assert turned(Camera(40, 30, 50, 60, 2, 29), 1) == Camera(30, 40, 60, 50, 0, 2)
+    assert Camera(40, 30, 50, 60, 2, 29).turned(1) == Camera(30, 40, 60, 50, 0, 2)
 
 
 def test_only_quarter_turns_are_taken():

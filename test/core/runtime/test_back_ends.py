@@ -8,7 +8,6 @@ import torch
 
 from acanet_core import AcanetError, DepthEstimator
 from acanet_core.cuda_check import disagreement
-from acanet_core.geometry.rotation import turned
 from acanet_core.runtime.pytorch import TorchRuntime
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network
@@ -95,7 +94,7 @@ def test_a_turned_camera_gives_the_upright_depth_in_its_own_pixels(
     plain, estimator, demo, rotation
 ):
     turns = rotation // 90
-    rgb, camera = np.rot90(demo.rgb, turns), turned(demo.camera, -turns)
+    rgb, camera = np.rot90(demo.rgb, turns), demo.camera.turned(-turns)
     for each in plain, estimator:
         upright, result = each(demo.rgb, demo.camera), each(rgb, camera, rotation=rotation)
         assert result.camera == camera and (result.rgb == rgb).all()
