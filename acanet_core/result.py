@@ -5,7 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from acanet_core.blank import is_blank
 from acanet_core.geometry.camera import Camera
@@ -13,6 +13,8 @@ from acanet_core.geometry.plan import Plan
 from acanet_core.reliability import Status, classify
 from acanet_core.runtime.base import upsample
 from acanet_core.settings import Filtering
+
+FOUND_NEARER = 0.7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,10 +25,11 @@ class DepthResult:
     coarse: NDArray[np.float32]  # (2, h, w): depth and sigma at the network's resolution
     saturated: NDArray[np.uint8]  # (h, w): `Status` where the network was at the end of its range
     source_rgb: NDArray[np.uint8]
-    view_rgb: NDArray[np.uint8]  # The small, undistorted picture that the network saw
+    view_rgb: NDArray[np.uint8]  # The small, undistorted image that the network saw
     plan: Plan
     filtering: Filtering
     anchors_used: int = 0
+    anchors_refused: str = ""  # Why none was used, if some were given
 
     @property
     def camera(self) -> Camera:
@@ -40,12 +43,12 @@ class DepthResult:
 
     @cached_property
     def rgb(self) -> NDArray[np.uint8]:
-        """(H, W, 3): the picture, rectified to lie on `depth`."""
+        """(H, W, 3): the image, rectified to lie on `depth`."""
         return self.plan.rectify(self.source_rgb)
 
     @cached_property
     def blank(self) -> bool:
-        """The picture shows nothing, so `depth` is an invention and no pixel is reliable."""
+        """The image shows nothing, so `depth` is an invention and no pixel is reliable."""
         return is_blank(self.source_rgb)
 
     @cached_property
@@ -71,6 +74,13 @@ class DepthResult:
         xyz = cv2.merge([x * self.depth, y * self.depth, self.depth])
         return np.asarray(xyz, np.float32).reshape(-1, 3).compress(self.reliable.ravel(), axis=0)
 
-    def corrected(self, coarse: NDArray[np.float32], anchors_used: int) -> "DepthResult":
-        depth_m = upsample(coarse[0], self.camera)
-        return replace(self, depth=depth_m, coarse=coarse, anchors_used=anchors_used)
+    def corrected(self, correction: ArrayLike, sigma_factor: ArrayLike = 1.0) -> "DepthResult":
+        """With `correction` added to ln(depth). Each is a number, or a plane of `coarse`."""
+        depth_m, sigma = self.coarse
+        coarse = np.array([depth_m * np.exp(correction), sigma * sigma_factor], np.float32)
+        # What has been brought much nearer is no longer beyond the network's range.
+        found = (self.saturated == Status.TOO_FAR.value) & (coarse[0] < FOUND_NEARER * depth_m)
+        saturated = self.saturated * ~found
+        return replace(
+            self, depth=upsample(coarse[0], self.camera), coarse=coarse, saturated=saturated
+        )

@@ -1,4 +1,4 @@
-"""Anchoring, steadiness and fusion, on the data under ACANET_DATA."""
+"""Sparse depth, temporal smoothing and fusion, on the data under ACANET_DATA."""
 
 import argparse
 import os
@@ -43,10 +43,10 @@ def anchoring(estimator: DepthEstimator, name: str, frames: Sequence[StoredFrame
         print(f"{name:16} {kind:12} AbsRel {scores['abs_rel']:.4f}  δ1 {scores['delta1']:.4f}")
 
 
-def steadiness(estimator: DepthEstimator, folder: Path) -> None:
+def smoothing(estimator: DepthEstimator, folder: Path) -> None:
     """Flicker is the RMS change, between frames, in the median of ln(estimate / truth)."""
     stream, scales, sums = DepthStream(estimator), defaultdict(list), defaultdict(list)
-    for stamp_s, files in tqdm(read_tum(folder).items(), "steadiness", leave=False, disable=None):
+    for stamp_s, files in tqdm(read_tum(folder).items(), "smoothing", leave=False, disable=None):
         frame = files.load()
         known = frame.depth_m > 0
         for kind, result in (
@@ -95,14 +95,15 @@ def _share_near(points: NDArray[np.float32], others: NDArray[np.float32]) -> flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("anchoring", "steadiness", "fusion"))
+    parser.add_argument("--only", choices=("anchoring", "smoothing", "fusion"))
     only = parser.parse_args().only
     data, estimator = Path(os.environ["ACANET_DATA"]), DepthEstimator()
     if only in (None, "anchoring"):
         for name in SETS:
             anchoring(estimator, name, frames_of(name))
-    if only in (None, "steadiness"):
-        steadiness(estimator, data / SETS["tum_fr1_rpy"])
+    if only in (None, "smoothing"):
+        for name in "hololens_lounge", "tum_fr1_rpy":
+            smoothing(estimator, data / SETS[name])
     if only in (None, "fusion"):
         fusion(estimator, data / SETS["hololens_lounge"])
 

@@ -17,7 +17,8 @@ from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import metres, millimetres
 from acanet_core.outputs.preview import preview_bgr
 from acanet_core.refine.anchoring import anchor
-from acanet_core.refine.tracking import Thumbnail, log_scale_change
+from acanet_core.refine.smoothing import History
+from acanet_core.refine.tracking import Thumbnail
 from acanet_core.result import DepthResult
 from acanet_core.runtime.base import upsample
 from acanet_core.timing import WARM_UP, median_ms
@@ -33,14 +34,14 @@ def run(arguments: argparse.Namespace) -> None:
     result = estimator(rgb, camera)
     print(f"{estimator.backend}, {camera.width}x{camera.height}, {arguments.quality}")
     print(f"{'start to first depth':26}{time.perf_counter() - started_s:8.2f} s")
-    points, glimpse = result.points(), Thumbnail.of(result)
+    points, history = result.points(), History.starting(Thumbnail.of(result))
     anchors = points[:: 1 + len(points) // 200]
     stages: dict[str, Callable[[DepthResult], object]] = {
-        "picture to depth": lambda _: estimator(rgb, camera),
+        "image to depth": lambda _: estimator(rgb, camera),
         "  resampling, on the CPU": lambda _: result.plan.to_view.apply(rgb),
         "  upsampling, on the CPU": lambda _: upsample(result.coarse[0], camera),
-        "steadying": lambda _: log_scale_change(glimpse, Thumbnail.of(result)),
-        "anchoring, 200 points": lambda _: anchor(result, anchors),
+        "temporal smoothing": lambda _: history.advanced(Thumbnail.of(result), 0.1).applied(result),
+        "sparse depth, 200 points": lambda _: anchor(result, anchors),
         "mask": lambda fresh: fresh.status,
         "metres image": lambda _: metres(result),
         "millimetres image": lambda _: millimetres(result),

@@ -1,4 +1,4 @@
-"""How much the depth's scale changed between two frames, whatever the camera's motion."""
+"""The camera's motion between two frames, from tracked corners and the first frame's depth."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Pose, moved
-from acanet_core.geometry.sampling import NO_MAP, inside
+from acanet_core.geometry.sampling import NO_MAP
 from acanet_core.result import DepthResult
 
 PIXELS = 160 * 120
@@ -18,9 +18,7 @@ WINDOW = (9, 9)
 TOLERANCES_PX = (3.0, 1.0, 1.5)  # Of a track from the fitted motion, in each round
 STOP = (cv2.TERM_CRITERIA_COUNT, 4, 0.0)
 NO_LENS = np.zeros(4)
-MIN_OVERLAP = 0.3
 MIN_LIKENESS = 0.8
-TRIMMED = 0.25  # At each end, for occlusions and things that move
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,26 +55,14 @@ class Thumbnail:
         return np.asarray(projected[:, :2] / np.maximum(projected[:, 2:], 1e-3), np.float32)
 
 
-def log_scale_change(before: Thumbnail, after: Thumbnail) -> float | None:
-    """The network's change of scale, or None after a cut.
-
-    The old depth is moved by the camera's motion, so approaching a wall is not taken for flicker.
-    """
-    if (after_from_before := _motion(before, after)) is None:
-        return 0.0 if _look_alike(before, after) else None
-    grid = np.mgrid[2 : before.camera.width : 4, 2 : before.camera.height : 4].reshape(2, -1).T
-    expected = moved(before.points(grid.astype(np.float32)), after_from_before)
-    pixels = after.pixels(expected)
-    seen = inside(after.camera, pixels) & (expected[:, 2] > 0)
-    if seen.mean() < MIN_OVERLAP:
-        return None
-    ratios = np.sort(np.log(after.depth_at(pixels[seen]) / expected[seen, 2]))
-    tail = round(TRIMMED * len(ratios))
-    return float(ratios[tail:-tail].mean())
+def motion(before: Thumbnail, after: Thumbnail) -> Pose | None:
+    """After from before, in the scale of the old depth, or None after a cut."""
+    if (tracked := _tracked_motion(before, after)) is not None:
+        return tracked
+    return np.eye(4) if _look_alike(before, after) else None
 
 
-def _motion(before: Thumbnail, after: Thumbnail) -> Pose | None:
-    """After from before, in the scale of the old depth."""
+def _tracked_motion(before: Thumbnail, after: Thumbnail) -> Pose | None:
     corners = cv2.goodFeaturesToTrack(before.grey, CORNERS, 0.01, 8)
     if corners is None or len(corners) < MIN_TRACKS:
         return None

@@ -7,7 +7,7 @@ from acanet_core import AcanetError
 from acanet_core.io.scan import scan_points
 from acanet_core.limits import MAX_ANCHORS
 from acanet_core.refine.anchoring import anchor
-from images import relative_error, result_of
+from images import CAMERA, relative_error, result_of
 from samples.simulated_anchors import all_wrong, planar_scan, scattered
 
 RNG = np.random.default_rng
@@ -45,7 +45,9 @@ def test_a_wall_that_the_lidar_sees_behind_a_box_leaves_the_box_in_place():
 )
 def test_without_usable_anchors_the_result_is_the_plain_one(change):
     plain = result_of(2.0)
-    assert anchor(plain, change(plain.points()[::401])) is plain
+    refused = anchor(plain, change(plain.points()[::401]))
+    assert refused.depth is plain.depth and refused.coarse is plain.coarse
+    assert refused.anchors_used == 0 and refused.anchors_refused
 
 
 @pytest.mark.parametrize(
@@ -67,3 +69,39 @@ def test_a_scan_keeps_only_real_returns():
         ranges=ranges, angle_min=0, angle_increment=np.pi / 4, range_min=0.1, range_max=10
     )
     np.testing.assert_allclose(scan_points(scan), [[1, 0, 0], [0, 2, 0]], atol=1e-6)
+
+
+def room_with_carton(carton_m, share):
+    """A wall 3 m away with a carton in front, and which pixels are well inside or outside it."""
+    half = np.sqrt(share) * np.array([120, 160])
+    rows, columns = np.abs(np.indices((240, 320)) - np.array([119.5, 159.5])[:, None, None])
+    beyond = np.maximum(rows - half[0], columns - half[1])
+    return np.where(beyond < 0, carton_m, 3.0), beyond < -8, beyond > 8
+
+
+def row_of(depth_m, row=130):
+    x, y = CAMERA.slopes()
+    z = np.broadcast_to(depth_m, (240, 320))[row]
+    return np.column_stack([x[0] * z, y[row] * z, z])[::2]
+
+
+@pytest.mark.parametrize("share", [0.1, 0.65, 0.8])
+def test_a_scan_that_passes_under_a_carton_leaves_it_in_place(share):
+    depth_m, carton, _ = room_with_carton(1.5, share)
+    anchored = anchor(result_of(depth_m), row_of(3.0))
+    np.testing.assert_allclose(anchored.depth[carton], 1.5, rtol=0.02)
+    np.testing.assert_allclose(anchored.sigma[carton], 0.1, rtol=0.02)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.2, 0.5])
+def test_a_scan_that_hits_a_carton_brings_it_near_and_leaves_the_room(share):
+    depth_m, carton, room = room_with_carton(1.1, share)
+    anchored = anchor(result_of(depth_m, sigma=0.3), row_of(room_with_carton(0.35, share)[0]))
+    np.testing.assert_allclose(anchored.depth[carton], 0.35, rtol=0.05)
+    np.testing.assert_allclose(anchored.depth[room], 3.0, rtol=0.02)
+    assert anchored.occupied[carton].all()
+
+
+def test_something_that_the_network_has_beyond_its_range_is_found():
+    true_m, carton, _ = room_with_carton(1.0, 0.2)
+    assert anchor(result_of(np.where(true_m < 2, 9.9, 3)), row_of(true_m)).occupied[carton].all()

@@ -6,8 +6,9 @@ import pytest
 
 from acanet_core import DepthStream
 from acanet_core.datasets.tum import read_tum
-from acanet_core.refine.tracking import Thumbnail, log_scale_change
-from images import result_of, texture
+from acanet_core.refine.matching import match
+from acanet_core.refine.tracking import Thumbnail
+from images import relative_error, result_of, texture
 
 
 def wall(depth_m, zoom=1.0, shift_px=0.0, seed=0):
@@ -19,16 +20,16 @@ def wall(depth_m, zoom=1.0, shift_px=0.0, seed=0):
 
 
 def test_flicker_is_measured_while_the_camera_slides():
-    change = log_scale_change(wall(2.0), wall(2.2, shift_px=6))
+    change = match(wall(2.0), wall(2.2, shift_px=6)).scale_change
     assert change == pytest.approx(math.log(1.1), abs=0.005)
 
 
 def test_approaching_a_wall_is_not_flicker():
-    assert log_scale_change(wall(2.0), wall(2 / 1.05, zoom=1.05)) == pytest.approx(0, abs=0.005)
+    assert match(wall(2.0), wall(2 / 1.05, zoom=1.05)).scale_change == pytest.approx(0, abs=0.005)
 
 
 def test_a_cut_is_noticed():
-    assert log_scale_change(wall(2.0), wall(2.0, seed=1)) is None
+    assert match(wall(2.0), wall(2.0, seed=1)) is None
 
 
 @pytest.fixture
@@ -64,3 +65,14 @@ def test_a_real_sequence_flickers_less(data, estimator):
         scales.append([np.median(np.log(r.depth[known] / frame.depth_m[known])) for r in results])
     single, steadied = np.diff(scales, axis=0).std(0)
     assert steadied < single / 2
+
+
+@pytest.mark.parametrize("name", ["hololens_lounge", "tum_fr1_rpy"])
+def test_a_real_sequence_is_no_less_accurate_than_its_single_frames(data, estimator, name):
+    stream, errors = DepthStream(estimator), []
+    for stamp_s, files in read_tum(data / "sequences" / name).items():
+        frame = files.load()
+        results = estimator(frame.rgb, frame.camera), stream(frame.rgb, frame.camera, stamp_s)
+        errors.append([relative_error(each.depth, frame.depth_m) for each in results])
+    single, smoothed = np.mean(errors, 0)
+    assert smoothed <= single

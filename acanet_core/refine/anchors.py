@@ -1,0 +1,94 @@
+"""Sparse depth (lidar or SLAM points), set against the pixels that it falls on."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from acanet_core.errors import AcanetError
+from acanet_core.geometry.camera import Camera
+from acanet_core.limits import check_anchor_count
+from acanet_core.refine.rule import Floats
+from acanet_core.result import DepthResult
+
+ANCHORS_KEPT = 256
+NEAREST_M = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    xy: Floats  # (N, 2) positions in an image whose area is 1
+    cells: NDArray[np.intp]  # (N,) flat indices into the network's depth
+    estimated: Floats  # (N,) ln(depth) of each one's pixel
+    measured: Floats  # (N,) ln(depth)
+
+    @classmethod
+    def on(cls, result: DepthResult, points: ArrayLike) -> "Anchors":
+        """From (N, 3) points in the optical frame: those in view, thinned to `ANCHORS_KEPT`."""
+        camera, (height, width) = result.camera, result.coarse.shape[1:]
+        columns, rows, measured_m = _visible(_checked(points), camera)
+        xy = (np.stack([columns, rows], 1) + 0.5) / math.sqrt(camera.width * camera.height)
+        cells = rows * height // camera.height * width + columns * width // camera.width
+        estimated = np.log(result.depth[rows, columns])
+        return cls(xy.astype(np.float32), cells, estimated, np.log(measured_m))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, chosen: NDArray[np.bool_]) -> "Anchors":
+        return Anchors(
+            self.xy[chosen], self.cells[chosen], self.estimated[chosen], self.measured[chosen]
+        )
+
+    @property
+    def residual(self) -> Floats:
+        """Positive where the anchor lies behind its pixel."""
+        return self.measured - self.estimated
+
+    def step_behind(self, log_depth: Floats, reach: int) -> Floats:
+        """How much farther the farthest thing is, within `reach` of the network's pixels."""
+        farthest = cv2.dilate(log_depth, np.ones((2 * reach + 1,) * 2, np.uint8))
+        return np.asarray(farthest.ravel()[self.cells] - self.estimated, np.float32)
+
+
+def distances(first: Floats, second: Floats) -> Floats:
+    """(len(first), len(second)), between rows."""
+    squared = -2 * first @ second.T
+    squared += np.square(first).sum(1)[:, None]
+    squared += np.square(second).sum(1)
+    return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))
+
+
+def pixel_positions(shape: tuple[int, ...], camera: Camera) -> Floats:
+    """`Anchors.xy` for each pixel of a plane that covers the camera's view, row by row."""
+    rows, columns = np.indices(shape, np.float32).reshape(2, -1) + np.float32(0.5)
+    stretch = math.sqrt(camera.width / camera.height)
+    return np.stack([columns * (stretch / shape[1]), rows / (stretch * shape[0])], 1)
+
+
+def _checked(anchors: ArrayLike) -> Floats:
+    try:
+        xyz = np.asarray(anchors, np.float32)
+    except (TypeError, ValueError) as error:
+        raise AcanetError(f"anchors must be an (N, 3) array of numbers: {error}") from error
+    if xyz.size and (xyz.ndim != 2 or xyz.shape[1] != 3):
+        raise AcanetError(f"anchors must be (N, 3) points, not {xyz.shape}")
+    check_anchor_count(xyz.size // 3)
+    return xyz.reshape(-1, 3)
+
+
+def _visible(xyz: Floats, camera: Camera) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """The column, row and depth of at most ANCHORS_KEPT points, spread over the image."""
+    x, y, z = xyz[:: 1 + len(xyz) // (100 * ANCHORS_KEPT)].T
+    with np.errstate(all="ignore"):
+        column, row = np.rint(x / z * camera.fx + camera.cx), np.rint(y / z * camera.fy + camera.cy)
+    seen = (z > NEAREST_M) & (z < np.inf) & (column >= 0) & (column < camera.width)
+    seen &= (row >= 0) & (row < camera.height)
+    columns, rows, z = column[seen].astype(np.intp), row[seen].astype(np.intp), z[seen]
+    kept, cells = np.arange(len(z)), 128
+    while len(kept) > ANCHORS_KEPT:
+        cell = rows[kept] * cells // camera.height * cells + columns[kept] * cells // camera.width
+        kept, cells = kept[np.unique(cell, return_index=True)[1]], cells * 3 // 4
+    return columns[kept], rows[kept], z[kept]

@@ -1,0 +1,65 @@
+"""Temporal smoothing: each surface's depth is averaged with what earlier frames made of it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from acanet_core.refine.matching import cells, match
+from acanet_core.refine.rule import Floats, limited
+from acanet_core.refine.tracking import Thumbnail
+from acanet_core.result import DepthResult
+
+MAX_GAP_S = 1.0
+MEMORY_FRAMES = 8
+MEMORY_TRAVEL = 0.06  # As a share of the depth. Old depth is carried less well as the camera moves.
+ANCHOR_MEMORY_S = 10.0
+LEEWAY = math.log(1.08)  # How far the network's own past may move a surface away
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What is known of the surfaces in one frame, as corrections to the ln(depth) of its cells."""
+
+    frame: Thumbnail
+    frames: Floats  # How many frames the mean is over
+    flicker: Floats  # To the mean of the network's estimates
+    measured: Floats  # From there to what anchors last said
+
+    @classmethod
+    def starting(cls, frame: Thumbnail) -> "History":
+        nothing = np.zeros_like(cells(frame.depth_m, frame))
+        return cls(frame, nothing + 1, nothing, nothing)
+
+    def advanced(self, frame: Thumbnail, elapsed_s: float) -> "History":
+        follows = frame.camera == self.frame.camera and 0 < elapsed_s <= MAX_GAP_S
+        if not (follows and (found := match(self.frame, frame))):
+            return History.starting(frame)
+        same = found.same_surface
+        # A surface that is new shares only what is global: the frame's scale.
+        held = _blend(
+            same,
+            found.carried(self.flicker) - found.change,
+            np.median(self.flicker) - found.scale_change,
+        )
+        remembered = found.carried(self.frames) * math.exp(-found.travel / MEMORY_TRAVEL)
+        frames = np.minimum(remembered + 1, MEMORY_FRAMES)
+        # A plain mean at first, so that the first frame weighs no more than any other.
+        flicker = held * (1 - 1 / frames)
+        measured = _blend(same, found.carried(self.measured), min(0, np.median(self.measured)))
+        measured *= math.exp(-elapsed_s / ANCHOR_MEMORY_S)
+        return History(frame, frames, limited(flicker, LEEWAY, 0), measured)
+
+    def anchored(self, plain: DepthResult, anchored: DepthResult) -> "History":
+        correction = cells(np.log(anchored.coarse[0] / plain.coarse[0]), self.frame)
+        return replace(History.starting(self.frame), measured=correction)
+
+    def applied(self, plain: DepthResult) -> DepthResult:
+        if not (correction := self.flicker + self.measured).any():
+            return plain
+        return plain.corrected(cv2.resize(correction, plain.coarse.shape[:0:-1]))
+
+
+def _blend(share: Floats, local: Floats, otherwise: float) -> Floats:
+    return np.asarray(share * local + (1 - share) * otherwise, np.float32)
