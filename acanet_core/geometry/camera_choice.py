@@ -24,10 +24,6 @@ class CameraChoice:
             except UncalibratedError as error:
                 raise UncalibratedError(f"{options.calibration}: {error}") from None
 
-    @property
-    def lens(self) -> IntrinsicsOptions:
-        return self._options
-
     def camera(
         self,
         width: int,
