@@ -95,7 +95,7 @@ def _refuse_other_view(colour: Calibration, depth: Calibration, depth_topic: str
     views = [
         np.reshape(each.k[:6], (2, 3)).T / (each.width, each.height) for each in (colour, depth)
     ]
-    if not np.allclose(*views, atol=SAME_VIEW):
+    if not np.allclose(views[0], views[1], atol=SAME_VIEW):
         raise AcanetError(
             f"{depth_topic} is not registered to the colour image: its intrinsics differ; "
             "record aligned depth, as realsense2_camera publishes with align_depth.enable"
