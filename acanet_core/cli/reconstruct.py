@@ -80,9 +80,7 @@ class Reconstruction:
         if result.anchors_used:
             self.anchored += 1
         elif refusal or anchors is not None:
-            self.not_anchored[
-                refusal or getattr(result, "anchors_refused", "no range was used")
-            ] += 1
+            self.not_anchored[refusal or result.anchors_refused] += 1
 
     def reasons(self) -> list[str]:
         return [

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -24,6 +26,13 @@ def test_a_wall_at_two_metres():
     corner = (-159.5 / 130, -119.5 / 130, 2, 0, 0, 255, 0)
     assert cloud(wall)[0, 0].tolist() == pytest.approx(corner)
     assert cloud(wall, stride=4, organized=True).shape == (60, 80)
+
+
+def test_a_right_stereo_cameras_cloud_is_in_the_frame_that_its_images_name():
+    left = cloud(result_of(2.0))
+    right = cloud(result_of(2.0, camera=replace(CAMERA, offset_m=(0.12, 0, 0))))
+    np.testing.assert_allclose(right["x"] - left["x"], 0.12, atol=1e-6)
+    assert (right[list("yzrgb")] == left[list("yzrgb")]).all()
 
 
 def test_what_was_not_measured_is_marked_as_rep_117_says():
