@@ -51,7 +51,14 @@ def resized(frame: Frame, camera: Camera) -> Frame:
 def commands(frames: Sequence[Frame], folder: Path) -> dict[str, list[object]]:
     """Write the frames in each form, and return the arguments that read them."""
     camera, listed = frames[0].camera, dict[str, list[object]]()
-    predict = ["predict", "--camera", folder / "raw/camera.yaml", "--out", folder / "out"]
+    predict = [
+        "predict",
+        "--camera",
+        folder / "raw/camera.yaml",
+        "--out",
+        folder / "out",
+        "--overwrite",
+    ]
     for kind, suffix in FORMATS.items():
         walk = write_tum(folder / kind, frames, suffix)
         with Bag(folder / f"{kind}_bag") as bag:
@@ -60,7 +67,13 @@ def commands(frames: Sequence[Frame], folder: Path) -> dict[str, list[object]]:
         listed[f"predict, folder, {kind}"] = [*predict, walk / "rgb"]
         listed[f"predict, bag, {kind}"] = [*predict, folder / f"{kind}_bag"]
         listed[f"eval, {kind}"] = ["eval", walk]
-        listed[f"reconstruct, {kind}"] = ["reconstruct", walk, "--out", folder / "mesh.ply"]
+        listed[f"reconstruct, {kind}"] = [
+            "reconstruct",
+            walk,
+            "--out",
+            folder / "mesh.ply",
+            "--overwrite",
+        ]
     code, size_px = cv2.VideoWriter.fourcc(*"mp4v"), (camera.width, camera.height)
     video = cv2.VideoWriter(str(folder / "walk.mp4"), code, 30, size_px)
     for frame in frames:

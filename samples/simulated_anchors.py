@@ -52,5 +52,5 @@ def _measured(
     z = frame.depth_m[rows, columns] * (1 + NOISE * rng.standard_normal(len(rows)))
     z = np.where(rng.random(len(z)) < outliers, rng.uniform(*OUTLIER_RANGE_M, len(z)), z)
     x, y = frame.camera.slopes()
-    xyz = np.stack([x[0, columns] * z, y[rows, 0] * z, z], 1, dtype=np.float32)
+    xyz = np.stack([x[0, columns] * z, y[rows, 0] * z, z], 1).astype(np.float32)
     return Anchors(xyz, (rows, columns))

@@ -4,6 +4,7 @@ import argparse
 
 from acanet_core.demo.scene import load_demo
 from acanet_core.errors import AcanetError
+from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
 from acanet_core.geometry.sampling import pinhole_of, sampling_map
 from acanet_core.settings import Engine, IntrinsicsOptions
@@ -18,9 +19,10 @@ def run(arguments: argparse.Namespace) -> None:
         CameraChoice(IntrinsicsOptions.pick(vars(arguments))),
     )
     model, fixed_lens = ModelFile.open(engine.model), choice.is_given
-    size = arguments.size or (
-        (choice.file.width, choice.file.height) if choice.file else (640, 480)
-    )
+    size = arguments.size or (640, 480)
+    if choice.file and choice.file.width and not arguments.size:
+        calibrated = Camera.from_calibration(choice.file)
+        size = calibrated.width, calibrated.height
     camera = choice.camera(size[0], size[1], None) if fixed_lens else preview_camera(*size)
     convention = model.spec.view
     view = convention.view(pinhole_of(camera), getattr(convention.tokens, engine.quality))

@@ -34,7 +34,7 @@ def anchor(result: DepthResult, points: ArrayLike) -> DepthResult:
     if not len(anchors):
         return replace(result, anchors_refused="no point is in the camera's view")
     verdict = judge(anchors, log_depth)
-    if not (used := np.count_nonzero(verdict.agreeing | verdict.near)):
+    if not (used := int((verdict.agreeing | verdict.near).sum())):
         return replace(result, anchors_refused=_cause(anchors))
 
     correction, support = _fit(anchors, verdict, log_depth, result.camera)

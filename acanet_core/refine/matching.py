@@ -1,6 +1,7 @@
 """Which surfaces of a frame were seen in the last one, and how their estimated depth changed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -34,7 +35,7 @@ class Match:
         return _sampled(plane, self.came_from)
 
 
-def cells(plane: NDArray[np.generic], frame: Thumbnail) -> Floats:
+def cells(plane: NDArray[Any], frame: Thumbnail) -> Floats:
     size = frame.camera.width // CELL_PX, frame.camera.height // CELL_PX
     return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.float32)
 
@@ -61,7 +62,8 @@ def _compare(
     )
     z_m = np.maximum(points[..., 2], 1e-3)
     came_from = np.asarray(points @ camera.matrix[:2].T / z_m[..., None], np.float32)
-    change = np.log(z_m / _sampled(cells(before.depth_m, before), came_from)) + scale_change
+    change: Floats = np.log(z_m / _sampled(cells(before.depth_m, before), came_from))
+    change += scale_change
 
     brighter = grey - _sampled(cells(before.grey, before), came_from)
     exposure = np.clip(np.median(brighter), -GREY_LEVELS[1], GREY_LEVELS[1])

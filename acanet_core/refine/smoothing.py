@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -61,5 +62,5 @@ class History:
         return plain.corrected(cv2.resize(correction, plain.coarse.shape[:0:-1]))
 
 
-def _blend(share: Floats, local: Floats, otherwise: float) -> Floats:
+def _blend(share: Floats, local: Floats, otherwise: Any) -> Floats:
     return np.asarray(share * local + (1 - share) * otherwise, np.float32)

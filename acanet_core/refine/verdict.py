@@ -21,7 +21,8 @@ SAME_SCALE = 0.15
 # From the frame's scale. Near an edge, a sensor in another place may be looking past an object.
 MAX_NEARER, MAX_FARTHER, MAX_PAST_EDGE = 0.6, 0.35, 0.15
 PARALLAX, EDGE, STEP = 0.05, math.log(1.2), math.log(1.08)  # The first is a share of the width.
-OUTLIER_SHARE, OUTLIER_DENSITY, NEIGHBOUR_REACH = 0.2, 0.6, (0.044, 0.044, 0.0625)
+OUTLIER_SHARE, OUTLIER_DENSITY = 0.2, 0.6
+NEIGHBOUR_REACH = np.array([0.044, 0.044, 0.0625], np.float32)  # Across, down, and in depth
 MIN_EVIDENCE = 3.0  # ln of how much likelier the anchors are to be measurements than noise
 # A run is an anchor with enough of its neighbours in the image at the same measured depth.
 RUN_NEIGHBOURS, RUN_AGREEMENT, NEAR_OBJECT = 5, 0.06, 0.35
@@ -111,7 +112,7 @@ def _trust(anchors: Anchors, offset: Floats, usable: Flags) -> Floats:
 
     All are 0 if the anchors as a whole agree no better than noise would.
     """
-    places = np.column_stack([anchors.xy, anchors.estimated]) / np.float32(NEIGHBOUR_REACH)
+    places = np.column_stack([anchors.xy, anchors.estimated]) / NEIGHBOUR_REACH
     neighbours = np.exp(-np.minimum(distances(places, places), 30))
     np.fill_diagonal(neighbours, 0)
     trust = np.exp(-0.5 * np.square(np.clip(offset / (2 * AGREEMENT_SD), -8, 8))) * usable
