@@ -80,7 +80,7 @@ class Plan:
 
     def _anchor_topic(self) -> list[tuple[str, str]]:
         """Naming the topic also sets anchor_source."""
-        topics = [
+        topics: list[tuple[str, str]] = [
             (name, self._values[name]) for name in ("scan", "anchors") if name in self._values
         ]
         if len(topics) > 1:
