@@ -30,7 +30,9 @@ class Streaming(Settings):
         "", "The outputs' optical frame; empty is the image's frame, or its optical child in TF"
     )
     max_rate: float = setting(0.0, "The most frames a second; 0 is no cap", limits=(0, 1000))
-    steady: bool = setting(True, "Smooth the depth's scale over time, to reduce flicker")
+    steady: bool = setting(
+        True, "Temporal smoothing: average each surface's depth over the last few frames"
+    )
     organized: bool = setting(False, "The cloud keeps the image's grid, with NaN for its holes")
     anchor_max_age: float = setting(
         0.2, "Seconds between anchors and an image past which they are stale", limits=(0, 3600)

@@ -4,7 +4,7 @@
     ## Fixed once the node is configured
     # A model file, or default for the shipped one
     model: default
-    # How finely the network sees the picture (fast, balanced, best)
+    # The resolution at which the network runs (fast, balanced, best)
     quality: balanced
     # Where the network runs (auto, cpu, cuda)
     device: auto
@@ -27,12 +27,13 @@
     view_frame: ''
 
     ## These can change while it runs
-    # A ROS calibration file, used in place of the input's own
+    # A calibration file (ROS, OpenCV, Kalibr, EuRoC or ORB-SLAM), used in place of the input's own
+    # intrinsics
     calibration: ''
-    # Horizontal field of view in degrees, used in place of the input's own calibration; 0 is unset
+    # Horizontal field of view in degrees, used in place of the input's own intrinsics; 0 is unset
     # (0 to 170)
     hfov: 0.0
-    # The pictures are already undistorted; assumed for topics named image_rect*
+    # The images are already undistorted; assumed for topics named image_rect*
     rectified: false
     # Degrees clockwise that make the image upright; auto follows TF's up direction, if any (auto,
     # 0, 90, 180, 270)
@@ -54,7 +55,7 @@
     frame_id: ''
     # The most frames a second; 0 is no cap (0 to 1000)
     max_rate: 0.0
-    # Smooth the depth's scale over time, to reduce flicker
+    # Temporal smoothing: average each surface's depth over the last few frames
     steady: true
     # The cloud keeps the image's grid, with NaN for its holes
     organized: false

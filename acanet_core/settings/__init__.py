@@ -10,7 +10,7 @@ from acanet_core.settings.rules import Settings, setting
 class Engine(Settings):
     model: str = setting("default", "A model file, or default for the shipped one")
     quality: str = setting(
-        "balanced", "How finely the network sees the picture", choices=("fast", "balanced", "best")
+        "balanced", "The resolution at which the network runs", choices=("fast", "balanced", "best")
     )
     device: str = setting("auto", "Where the network runs", choices=("auto", "cpu", "cuda"))
     backend: str = setting(
@@ -29,15 +29,19 @@ class Engine(Settings):
 
 @dataclass(frozen=True)
 class IntrinsicsOptions(Settings):
-    calibration: str = setting("", "A ROS calibration file, used in place of the input's own")
+    calibration: str = setting(
+        "",
+        "A calibration file (ROS, OpenCV, Kalibr, EuRoC or ORB-SLAM), used in place of the input's "
+        "own intrinsics",
+    )
     hfov: float = setting(
         0.0,
-        "Horizontal field of view in degrees, used in place of the input's own calibration; "
+        "Horizontal field of view in degrees, used in place of the input's own intrinsics; "
         "0 is unset",
         limits=(0, 170),
     )
     rectified: bool = setting(
-        False, "The pictures are already undistorted; assumed for topics named image_rect*"
+        False, "The images are already undistorted; assumed for topics named image_rect*"
     )
 
     def __post_init__(self) -> None:
