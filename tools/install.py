@@ -33,12 +33,15 @@ def main() -> int:
 
     installed = installed_torch()
     jetson = "tegra" in platform.release()
-    if "torch" in installed:
-        return install_around(installed, for_pip) if jetson else pip_install(*for_pip)
+    if jetson and "torch" in installed:
+        return install_around(installed, for_pip)
     if jetson:
         say("NVIDIA's torch is not in this environment, so the Jetson's GPU will not be used.")
     gpu = not jetson and shutil.which("nvidia-smi")
     wants_cpu = options.torch == "cpu" or (options.torch == "auto" and not gpu)
+    if "torch" in installed:
+        # PyPI's torchvision cannot be imported beside the CPU build of torch.
+        wants_cpu = installed["torch"].endswith("+cpu") and "torchvision" not in installed
     if wants_cpu and sys.platform == "linux":  # Elsewhere, PyPI's build is the CPU build.
         install_cpu_torch(options.cpu_index)
     return pip_install(*for_pip)
@@ -67,7 +70,7 @@ def install_cpu_torch(index: str) -> None:
     """One attempt, and for these two packages alone: what they depend on comes from PyPI."""
     say(f"Looking for the CPU build of torch at {index}")
     once = ("--retries", "0", "--timeout", "10", "--disable-pip-version-check")
-    command = [*PIP_INSTALL, *once, "--no-deps", "--index-url", index, *TORCH]
+    command = [*PIP_INSTALL, *once, "--upgrade", "--no-deps", "--index-url", index, *TORCH]
     if subprocess.run(command, stderr=subprocess.DEVNULL).returncode:
         say("It cannot be had from there, so PyPI's build is installed, with about 5 GB of CUDA.")
 

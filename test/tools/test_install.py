@@ -103,9 +103,8 @@ class Machine:
         return self.python(ROOT / "tools/install.py", "--cpu-index", cpu_index, *arguments)
 
     def preinstall(self, versions):
-        for name, version in versions.items():
-            with zipfile.ZipFile(write_wheel(self.folder / "nvidia", name, version)) as wheel:
-                wheel.extractall(self.packages)
+        wheels = [write_wheel(self.folder / "own", *each) for each in versions.items()]
+        assert self.python("-m", "pip", "install", *wheels).returncode == 0
 
     def versions(self):
         return {each.name: each.version for each in distributions(path=[str(self.packages)])}
@@ -137,6 +136,20 @@ def test_cuda_is_installed_only_for_a_gpu_or_on_request(laptop, cpu_index, gpu, 
     versions = laptop.versions()
     assert versions["torch"] == versions["torchvision"] == torch
     assert ("cuda" in versions) == (torch == "9999") and "openvino" in versions
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"torch": "2.9.0+cu128", "torchvision": "0.24.0"}, ("2.9.0+cu128", "0.24.0")),
+        ({"torch": "2.9.0+cpu"}, ("9999+cpu", "9999+cpu")),
+    ],
+    ids=["a pair is kept", "a CPU torch gets a CPU torchvision"],
+)
+def test_a_torch_that_is_already_there(laptop, cpu_index, before, after):
+    laptop.preinstall(before)
+    assert laptop.install(cpu_index, "acanet_ros").returncode == 0
+    assert (laptop.versions()["torch"], laptop.versions()["torchvision"]) == after
 
 
 def test_an_index_that_does_not_answer_is_asked_once(laptop):
