@@ -50,7 +50,7 @@ def _report_scores(run: RunFolder) -> None:
     before, after = scores.get("before", {}), scores["after"]
     print(f"{scores_table(scores)}{fit}")
     for name in before:
-        if after[name]["abs_rel"] > before[name]["abs_rel"]:
+        if round(after[name]["abs_rel"], 3) > round(before[name]["abs_rel"], 3):
             _warn(f"training made AbsRel worse on {name or 'the held-out frames'}")
     if find_spec("matplotlib") and run.history.exists():
         from .curves import draw_curves
