@@ -21,7 +21,8 @@ from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.sampling import sampling_map
 from acanet_core.io.camera_image import LazyImage
 from acanet_core.io.output_folder import DEPTH
-from acanet_core.io.sources import is_bag, open_source
+from acanet_core.io.paths import is_bag
+from acanet_core.io.sources import left_out_of, open_source
 from acanet_core.outputs.writing import write_png
 from acanet_core.weights.model_file import ModelFile
 
@@ -41,6 +42,8 @@ def choose_photos(settings: Distillation) -> list[LazyImage]:
     if not (folder := Path(settings.photos).expanduser()).is_dir() or is_bag(folder):
         raise AcanetError(f"{folder} is not a folder of photographs")
     found = list(open_source(folder).entries)
+    for note in left_out_of(folder) if ranks.rank() == 0 else ():
+        print(note, file=sys.stderr)
     return [found[i] for i in np.random.default_rng(0).permutation(len(found))[: settings.count]]
 
 
