@@ -89,7 +89,7 @@ def _take_steps(trainer: Trainer, batches: Batches, validation: Validation, run:
 
 
 def _validate(trainer: Trainer, validation: Validation, run: RunFolder) -> dict[str, float]:
-    predict, flat = depth_of(DepthEstimator(trainer.average)), {}
+    predict, flat = depth_of(DepthEstimator(trainer.average)), dict[str, float]()
     for name, scores in validation.scores(predict).items():
         line = "  ".join(f"{metric} {value:.4g}" for metric, value in scores.items())
         tqdm.write(f"validation {f'of {name} ' if name else ''}at step {trainer.step}: {line}")
