@@ -50,7 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
         )
     add = drive.add_argument
     add("--height", type=_within(float, *HEIGHT_RANGE_M), default=0.15, help="Metres" + DEFAULT)
-    add("--pitch", type=_within(float, -90, 90), default=0.0, help="Degrees upwards" + DEFAULT)
+    add("--pitch", type=_within(float, -90, 90), default=0.0, help="Degrees down" + DEFAULT)
     add("--hfov", type=float, default=70.0, help="Degrees" + DEFAULT)
     add("--size", type=size, default="640x480", help="Of the images" + DEFAULT)
     add("--draft", action="store_true", help="Render faster, with coarser edges and shadows")

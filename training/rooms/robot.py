@@ -43,7 +43,7 @@ class Stance:
 
 @dataclass(frozen=True)
 class CameraMount:
-    """Above the robot's centre, looking forward. A positive pitch looks up."""
+    """Above the robot's centre, looking forward. A positive pitch looks down (REP 103)."""
 
     height_m: float
     pitch_deg: float = 0.0
@@ -53,7 +53,7 @@ class CameraMount:
         """Of the optical frame."""
         roll_rad, pitch_rad = math.radians(self.roll_deg), math.radians(self.pitch_deg)
         pose = np.eye(4)
-        pose[:3, :3] = rotation(roll_rad, -pitch_rad, stance.heading_rad) @ BODY_FROM_OPTICAL
+        pose[:3, :3] = rotation(roll_rad, pitch_rad, stance.heading_rad) @ BODY_FROM_OPTICAL
         pose[:3, 3] = stance.x_m, stance.y_m, self.height_m
         return pose
 

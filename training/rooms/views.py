@@ -57,7 +57,7 @@ def views_of(
         width, height = sizes[rng.random() < SECOND_SIZE_SHARE]
         camera = Camera.from_hfov(width, height, rng.triangular(*HFOV_DEG))
         stance = Stance(x_m, y_m, heading * HEADING_STEP_RAD + rng.uniform(-0.1, 0.1))
-        pitch_deg = rng.normal(2 - 11 * height_m, 6 + 5 * height_m)  # Higher cameras look down.
+        pitch_deg = -rng.normal(2 - 11 * height_m, 6 + 5 * height_m)  # Higher cameras look down.
         pose = CameraMount(height_m, pitch_deg, rng.normal(0, 2)).world_from_camera(stance)
         sensor = Sensor() if plain else Sensor.drawn(sensor_rng)
         rgb, depth_m = sensor.image(renderer, camera, pose, rng), scene.depth_m(camera, pose)

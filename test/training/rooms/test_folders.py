@@ -41,7 +41,7 @@ def test_views_replace_no_file(tmp_path, photos):
 
 
 def drive(photos_folder, out, *more):
-    options = "--seed 1 --count 2 --size 32x24 --height 0.2 --pitch -10 --draft"
+    options = "--seed 1 --count 2 --size 32x24 --height 0.2 --pitch 10 --draft"
     main(["drive", "--photos", str(photos_folder), "--out", str(out), *options.split(), *more])
 
 

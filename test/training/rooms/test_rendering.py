@@ -33,11 +33,11 @@ def test_depth_is_along_z_to_the_wall_and_the_floor(bare_room):
 
 
 def test_the_floor_lies_on_the_mounts_plane(bare_room):
-    mount = CameraMount(0.2, pitch_deg=-60, roll_deg=5)
+    mount = CameraMount(0.2, pitch_deg=60, roll_deg=5)
     depth_m = Scene(bare_room).depth_m(CAMERA, mount.world_from_camera(Stance(2, 2, 1)))
     points_m = pixel_rays(CAMERA, np.eye(4)) * depth_m[..., None]
     assert points_m @ mount.floor[:3] + mount.floor[3] == pytest.approx(0, abs=1e-5)
-    assert CameraMount(0.2, -30).floor == pytest.approx([0, -math.sqrt(0.75), -0.5, 0.2])
+    assert CameraMount(0.2, 30).floor == pytest.approx([0, -math.sqrt(0.75), -0.5, 0.2])
 
 
 def test_clearance_runs_anticlockwise_from_x_and_is_zero_inside_a_wall(bare_room):
