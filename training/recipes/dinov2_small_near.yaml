@@ -1,4 +1,5 @@
-# Continues a model on near things and low views. --data is the folder that holds the sources.
+# Continues a model on near things and low views. --data is the folder that holds the sources;
+# `python -m acanet_training.rooms views` renders rooms/.
 extends: dinov2_small_finish.yaml
 data:
   border_px: 0
