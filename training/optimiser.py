@@ -21,7 +21,8 @@ def build_optimiser(network: ACANet, schedule: Schedule) -> torch.optim.Optimize
     ]
     if schedule.optimiser == "sgd":
         return torch.optim.SGD(groups, momentum=0.9)
-    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    fused = torch.__version__ >= "2.4"  # Before that, only a GPU has the fused form.
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=fused)
 
 
 def _rates(network: ACANet, schedule: Schedule) -> dict[torch.nn.Parameter, float]:

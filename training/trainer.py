@@ -32,7 +32,8 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
     """The half-size type that this hardware multiplies natively. Emulated, it is far slower."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.get_device_capability()[0] >= 8 else torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
+    has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # Older torch cannot tell.
+    return torch.bfloat16 if has_bf16 and has_bf16() else None
 
 
 class Trainer:

@@ -24,6 +24,7 @@ from training.recipe import read_recipe
 from training.run import train
 from training.sigma import fit_sigma
 from training.splits import HeldOut
+from training.trainer import mixed_precision
 
 CPU = torch.device("cpu")
 ON_THE_CPU = {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": "lo"}
@@ -105,7 +106,7 @@ def test_two_ranks_have_the_gradients_of_one_process(folder):
     two, one = state(folder / "two"), state(run(folder, "one", *overrides))
     gradients = [name for name in one if name.endswith("momentum_buffer")]
     ours, theirs = (torch.cat([each[name].flatten() for name in gradients]) for each in (two, one))
-    rounding = 0.1 if torch.cpu._is_avx512_bf16_supported() else 0.002
+    rounding = 0.1 if mixed_precision(CPU) else 0.002
     assert (ours - theirs).norm() < rounding * theirs.norm()
 
 
