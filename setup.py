@@ -55,7 +55,6 @@ setup(
         "train": [
             "h5py>=3.6.0; python_version < '3.15'",  # It has no build for 3.15 yet.
             "matplotlib>=3.5.1",
-            "scipy>=1.8.0",
             "tensorboard>=2.18.0",
         ],
         "test": ["hypothesis>=6.36.0", "psutil>=5.9.0", "pytest>=7.0.0", "setuptools>=70.1"],

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from acanet_core.backends import open_runtime
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.floor import FloorPlane
 from acanet_core.geometry.plan import Plan
 from acanet_core.limits import check_image_size
-from acanet_core.refine.anchoring import anchor
+from acanet_core.refine.fusion import fuse
 from acanet_core.reliability import saturation
 from acanet_core.result import DepthResult
 from acanet_core.runtime.base import Inference
@@ -60,16 +61,21 @@ class DepthEstimator:
         anchors: ArrayLike | None = None,
         *,
         rotation: int = 0,
+        floor: ArrayLike | FloorPlane | None = None,
+        mask: ArrayLike | None = None,
     ) -> DepthResult:
         """`rgb` is (H, W, 3) uint8. `anchors` is (N, 3) measured points in the optical frame.
 
         `rotation` is the degrees clockwise that make the image upright. The result is not turned.
+        `floor` is its plane, (nx, ny, nz, h). `mask` is an image, not zero on the robot's own body.
         """
         rgb = _own_copy(rgb)
         plan = self.plan(camera.for_image(rgb.shape[1], rgb.shape[0]), rotation)
         inference = self._sessions.infer(rgb, plan)
-        result = self._result(rgb, plan, inference)
-        return result if anchors is None else anchor(result, anchors)
+        result = self._result(rgb, plan, inference, mask)
+        if anchors is None and floor is None:
+            return result
+        return fuse(result, anchors, None if floor is None else FloorPlane.of(floor))
 
     def batch(
         self, pictures: Iterable[NDArray[np.uint8]], camera: Camera, *, rotation: int = 0
@@ -87,12 +93,19 @@ class DepthEstimator:
         """How this camera's images are rectified, turned upright and resized for the network."""
         return self._sessions.plan(camera, rotation)
 
-    def _result(self, rgb: NDArray[np.uint8], plan: Plan, inference: Inference) -> DepthResult:
+    def _result(
+        self,
+        rgb: NDArray[np.uint8],
+        plan: Plan,
+        inference: Inference,
+        mask: ArrayLike | None = None,
+    ) -> DepthResult:
         depth_m, coarse, view = inference
         if not np.isfinite(coarse).all():
             raise AcanetError(f"the network gave values that are not numbers, on {self.backend}")
         saturated = saturation(coarse[0], self.spec.bins)
-        return DepthResult(depth_m, coarse, saturated, rgb, view, plan, self.filtering)
+        body = None if mask is None else plan.rectify_mask(mask)
+        return DepthResult(depth_m, coarse, saturated, rgb, view, plan, self.filtering, body)
 
 
 def _own_copy(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:

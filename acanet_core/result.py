@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from acanet_core.blank import is_blank
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.floor import FloorPlane
 from acanet_core.geometry.plan import Plan
 from acanet_core.reliability import Status, classify
 from acanet_core.runtime.base import upsample
@@ -28,8 +29,13 @@ class DepthResult:
     view_rgb: NDArray[np.uint8]  # The small, undistorted image that the network saw
     plan: Plan
     filtering: Filtering
+    mask: NDArray[np.bool_] | None = None  # (H, W): the robot's own body, in the rectified image
+    sources: tuple[str, ...] = ()  # Of scale: any of anchors, motion and floor
     anchors_used: int = 0
     anchors_refused: str = ""  # Why none was used, if some were given
+    floor_plane: FloorPlane | None = None  # As it was given, with any correction of its pitch
+    coarse_floor: NDArray[np.bool_] | None = None  # (h, w): the floor, if it was found
+    mount_fault: str = ""  # How the mount disagrees with what the last frames have shown
 
     @property
     def camera(self) -> Camera:
@@ -56,7 +62,25 @@ class DepthResult:
         """(H, W) `Status` values."""
         if self.blank:
             return np.full(self.depth.shape, Status.UNRELIABLE, np.uint8)
-        return classify(self.depth, self.coarse, self.saturated, self.camera, self.filtering)
+        status = classify(self.depth, self.coarse, self.saturated, self.camera, self.filtering)
+        if self.mask is not None:
+            status[self.mask] = Status.UNRELIABLE
+        return status
+
+    @cached_property
+    def coarse_mask(self) -> NDArray[np.bool_]:
+        """(h, w): the network's pixels that `mask` touches."""
+        if self.mask is None:
+            return np.zeros(self.saturated.shape, bool)
+        size = self.saturated.shape[::-1]
+        return cv2.resize(self.mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 0
+
+    @cached_property
+    def floor(self) -> NDArray[np.bool_]:
+        """(H, W): the pixels that were found to be floor."""
+        if self.coarse_floor is None:
+            return np.zeros(self.depth.shape, bool)
+        return upsample(self.coarse_floor.astype(np.float32), self.camera) > 0.5
 
     @cached_property
     def reliable(self) -> NDArray[np.bool_]:

@@ -1,16 +1,26 @@
 """Depth from a run of frames, smoothed over time."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera import Camera
-from acanet_core.refine.anchoring import anchor
+from acanet_core.geometry.floor import FloorPlane
+from acanet_core.geometry.poses import checked_pose
+from acanet_core.refine.anchors import Anchors
+from acanet_core.refine.fusion import fuse
+from acanet_core.refine.mount import MountCheck
 from acanet_core.refine.smoothing import History
 from acanet_core.refine.tracking import Thumbnail
 from acanet_core.result import DepthResult
 
+if TYPE_CHECKING:
+    from acanet_core.motion.triangulation import Triangulation
+
 DEFAULT_PERIOD_S = 1 / 30
+MAX_GAP_S = 1.0
 
 
 class DepthStream:
@@ -22,6 +32,8 @@ class DepthStream:
 
     def reset(self) -> None:
         self._history: History | None = None
+        self._triangulation: Triangulation | None = None
+        self._mount = MountCheck()
         self._stamp_s: float | None = None
 
     def __call__(
@@ -32,23 +44,38 @@ class DepthStream:
         anchors: ArrayLike | None = None,
         *,
         rotation: int = 0,
+        pose: ArrayLike | None = None,
+        floor: ArrayLike | FloorPlane | None = None,
+        mask: ArrayLike | None = None,
     ) -> DepthResult:
-        """Without `stamp_s`, the frames are taken to be consecutive, at 30 Hz."""
-        plain = self.estimator(rgb, camera, rotation=rotation)
-        result = plain if anchors is None else anchor(plain, anchors)
+        """`pose` is (4, 4), a fixed world from the optical frame. The rest is the estimator's.
+
+        Without `stamp_s`, the frames are taken to be consecutive, at 30 Hz.
+        """
+        plain = self.estimator(rgb, camera, rotation=rotation, mask=mask)
         history = self._follow(plain, stamp_s)
-        if result.anchors_used:
-            self._history = history.anchored(plain, result)
-            return result
-        return history.applied(result)
+        corners = self._triangulate(plain, pose)
+        given = None if floor is None else FloorPlane.of(floor)
+        plane = given and self._mount.corrected(given)
+        result = fuse(plain, anchors, plane, corners, history.prior(plain))
+        self._history = None if plain.blank else history.updated(plain, result)
+        return self._mount.checked(result, given, corners) if given else result
 
     def _follow(self, plain: DepthResult, stamp_s: float | None) -> History:
         frame, elapsed_s = Thumbnail.of(plain), DEFAULT_PERIOD_S
         if stamp_s is not None and self._stamp_s is not None and stamp_s != self._stamp_s:
             elapsed_s = stamp_s - self._stamp_s
-        if self._history is None or plain.blank:
-            history = History.starting(frame)
-        else:
-            history = self._history.advanced(frame, elapsed_s)
-        self._history, self._stamp_s = None if plain.blank else history, stamp_s
-        return history
+        if plain.blank or not 0 < elapsed_s <= MAX_GAP_S:
+            self.reset()
+        self._stamp_s = stamp_s
+        return (
+            self._history.advanced(frame, elapsed_s) if self._history else History.starting(frame)
+        )
+
+    def _triangulate(self, plain: DepthResult, pose: ArrayLike | None) -> Anchors | None:
+        if pose is None:
+            return None
+        from acanet_core.motion.triangulation import Triangulation  # SciPy is slow to import.
+
+        self._triangulation = self._triangulation or Triangulation()
+        return Anchors.on(plain, *self._triangulation(plain, checked_pose(pose)), sighted=True)

@@ -19,7 +19,7 @@ from acanet_core.evaluation.protocols import PROTOCOLS, usual_protocol
 from acanet_core.io.tum import read_trajectory
 from acanet_core.mapping.volume import Volume
 from acanet_core.outputs.depth_images import metres
-from acanet_core.refine.anchoring import anchor
+from acanet_core.refine.fusion import fuse
 from benchmarks.accuracy import SETS, frames_of
 from samples.simulated_anchors import all_wrong, planar_scan, scattered
 
@@ -36,7 +36,7 @@ def anchoring(estimator: DepthEstimator, name: str, frames: Sequence[StoredFrame
         for simulate in scattered, planar_scan, all_wrong:
             anchors, scored_m = simulate(frame, rng), frame.depth_m.copy()
             scored_m[anchors.pixels] = 0
-            depth_m = anchor(plain, anchors.xyz).depth
+            depth_m = fuse(plain, anchors.xyz).depth
             sums[simulate.__name__].append(error_sums(*region(depth_m, scored_m)))
     for kind, rows in sums.items():
         scores = summarise(rows, pooled=False)

@@ -16,7 +16,7 @@ from acanet_core.geometry.camera_choice import preview_camera
 from acanet_core.outputs.cloud import cloud
 from acanet_core.outputs.depth_images import metres, millimetres
 from acanet_core.outputs.preview import preview_bgr
-from acanet_core.refine.anchoring import anchor
+from acanet_core.refine.fusion import fuse
 from acanet_core.refine.smoothing import History
 from acanet_core.refine.tracking import Thumbnail
 from acanet_core.result import DepthResult
@@ -40,8 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
         "image to depth": lambda _: estimator(rgb, camera),
         "  resampling, on the CPU": lambda _: result.plan.to_view.apply(rgb),
         "  upsampling, on the CPU": lambda _: upsample(result.coarse[0], camera),
-        "temporal smoothing": lambda _: history.advanced(Thumbnail.of(result), 0.1).applied(result),
-        "sparse depth, 200 points": lambda _: anchor(result, anchors),
+        "temporal smoothing": lambda _: history.advanced(Thumbnail.of(result), 0.1).prior(result),
+        "sparse depth, 200 points": lambda _: fuse(result, anchors),
         "mask": lambda fresh: fresh.status,
         "metres image": lambda _: metres(result),
         "millimetres image": lambda _: millimetres(result),

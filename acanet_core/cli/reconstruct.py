@@ -74,7 +74,14 @@ class Reconstruction:
             anchors, refusal = None, str(error)
         if anchors is not None:
             anchors = anchors - np.array(camera.offset_m, np.float32)
-        result = self.stream(image.rgb, camera, image.stamp_s, anchors, rotation=rotation)
+        result = self.stream(
+            image.rgb,
+            camera,
+            image.stamp_s,
+            anchors,
+            rotation=rotation,
+            pose=pose @ camera.frame_from_camera,
+        )
         self.volume.add(metres(result), result.rgb, result.camera, pose)
         self.upright_poses.append(pose @ _image_from_upright(rotation))
         if result.anchors_used:

@@ -14,7 +14,7 @@ from acanet_core.optional import require
 
 LABELLED = "nyu_depth_v2_labeled.mat"
 SPLITS = "splits.mat"
-CURE = "install h5py and scipy"
+CURE = "install h5py"
 
 
 @contextmanager
@@ -37,7 +37,9 @@ def _single(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def read_labelled(path: Path, split: str) -> list[StoredFrame]:
-    matlab, splits = require("scipy.io", f"reading {SPLITS}", CURE), path.with_name(SPLITS)
+    import scipy.io as matlab
+
+    splits = path.with_name(SPLITS)
     try:
         numbers = matlab.loadmat(str(splits))[f"{split}Ndxs"].ravel().tolist()
     except (OSError, KeyError, ValueError, matlab.matlab.MatReadError) as error:

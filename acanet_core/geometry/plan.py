@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.rotation import quarter_turns
 from acanet_core.geometry.sampling import SamplingMap, pinhole_of, sampling_map
@@ -37,3 +39,14 @@ class Plan:
 
     def rectify(self, image: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return self.to_pinhole.apply(image) if self.source.distortion else image
+
+    def rectify_mask(self, mask: ArrayLike) -> NDArray[np.bool_]:
+        """Where a grey image of the source's aspect, at any size, is not zero."""
+        marked = np.asarray(mask) != 0
+        if marked.ndim != 2 or not marked.size or not self.source.has_aspect(*marked.shape[::-1]):
+            raise AcanetError(
+                f"the mask must be one channel with the aspect of the {self.source.width}x"
+                f"{self.source.height} image, not of shape {marked.shape}"
+            )
+        size = self.source.width, self.source.height
+        return self.rectify(np.asarray(cv2.resize(marked * np.uint8(255), size), np.uint8)) > 0

@@ -28,6 +28,20 @@ def pose_matrix(translation: ArrayLike, quaternion_xyzw: ArrayLike) -> Pose:
     return pose
 
 
+def checked_pose(pose: ArrayLike) -> Pose:
+    try:
+        matrix = np.array(pose, np.float64)
+    except (TypeError, ValueError) as error:
+        raise AcanetError(f"a pose is a (4, 4) array of numbers: {error}") from error
+    if matrix.shape != (4, 4):
+        raise AcanetError(f"a pose is (4, 4), not {matrix.shape}")
+    turn = matrix[:3, :3]
+    rigid = np.isfinite(matrix).all() and np.allclose(turn @ turn.T, np.eye(3), atol=0.01)
+    if not (rigid and np.linalg.det(turn) > 0 and np.allclose(matrix[3], [0, 0, 0, 1])):
+        raise AcanetError(f"the pose is not a rotation and a translation: {matrix.tolist()}")
+    return matrix
+
+
 def transform_values(transform: Any) -> list[float]:
     """A geometry_msgs/Transform as tx ty tz qx qy qz qw."""
     t, q = transform.translation, transform.rotation

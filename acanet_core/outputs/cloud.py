@@ -14,14 +14,20 @@ POINT = np.dtype([*((axis, "<f4") for axis in "xyz"), *((colour, "u1") for colou
 AUTOMATIC_POINTS = 320 * 240
 
 
-def cloud(result: DepthResult, stride: int = 0, organized: bool = False) -> NDArray[Any]:
+def cloud(
+    result: DepthResult,
+    stride: int = 0,
+    organized: bool = False,
+    pixels: NDArray[np.bool_] | None = None,
+) -> NDArray[Any]:
     """`POINT` records in the images' optical frame: (1, N), or their grid with NaN for holes.
 
     Something too near to measure is still an obstacle, so it stays, at the near limit.
+    `pixels` takes the place of that choice.
     """
     stride = stride or max(1, round(math.sqrt(result.depth.size / AUTOMATIC_POINTS)))
     every = np.s_[::stride]
-    kept = result.occupied[every, every].copy()
+    kept = (result.occupied if pixels is None else pixels)[every, every].copy()
     z = np.maximum(result.depth[every, every], np.float32(result.filtering.min_depth))
     if organized:
         z[~kept] = np.nan

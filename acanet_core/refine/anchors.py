@@ -1,7 +1,8 @@
 """Sparse depth (lidar or SLAM points), set against the pixels that it falls on."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,34 +14,54 @@ from acanet_core.limits import check_anchor_count
 from acanet_core.refine.rule import Floats
 from acanet_core.result import DepthResult
 
+Indices = NDArray[np.intp]
+
 ANCHORS_KEPT = 256
 NEAREST_M = 0.05
+NOISE_SD = 0.04  # Of ln(depth), for points that come with no uncertainty of their own
 
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
     xy: Floats  # (N, 2) positions in an image whose area is 1
-    cells: NDArray[np.intp]  # (N,) flat indices into the network's depth
+    cells: Indices  # (N,) flat indices into the network's depth
     estimated: Floats  # (N,) ln(depth) of each one's pixel
     measured: Floats  # (N,) ln(depth)
+    sd: Floats  # (N,) of `measured`
+    sighted: NDArray[np.bool_]  # (N,): measured by this camera, which cannot see past a surface
 
     @classmethod
-    def on(cls, result: DepthResult, points: ArrayLike) -> "Anchors":
+    def on(
+        cls, result: DepthResult, points: ArrayLike, sd: ArrayLike = NOISE_SD, sighted: bool = False
+    ) -> "Anchors":
         """From (N, 3) points in the optical frame: those in view, thinned to `ANCHORS_KEPT`."""
-        camera, (height, width) = result.camera, result.coarse.shape[1:]
-        columns, rows, measured_m = _visible(_checked(points), camera)
+        camera, (height, width), xyz = result.camera, result.coarse.shape[1:], _checked(points)
+        kept, columns, rows = _visible(xyz, camera)
         xy = (np.stack([columns, rows], 1) + 0.5) / math.sqrt(camera.width * camera.height)
         cells = rows * height // camera.height * width + columns * width // camera.width
-        estimated = np.log(result.depth[rows, columns])
-        return cls(xy.astype(np.float32), cells, estimated, np.log(measured_m))
+        depths = np.log(result.depth[rows, columns]), np.log(xyz[kept, 2])
+        sd = np.broadcast_to(sd, len(xyz))[kept].astype(np.float32)
+        return cls(xy.astype(np.float32), cells, *depths, sd, np.full(len(kept), sighted))[
+            ~result.coarse_mask.flat[cells]
+        ]
+
+    @classmethod
+    def at(cls, result: DepthResult, cells: Indices, measured: Floats, sd: Floats) -> "Anchors":
+        depth_m = result.coarse[0]
+        xy = pixel_positions(depth_m.shape, result.camera)[cells]
+        return cls(xy, cells, np.log(depth_m.flat[cells]), measured, sd, np.zeros(len(cells), bool))
+
+    @classmethod
+    def joined(cls, sources: Iterable["Anchors"]) -> "Anchors":
+        return cls(
+            *map(np.concatenate, zip(*(vars(each).values() for each in sources), strict=True))
+        )
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __getitem__(self, chosen: NDArray[np.bool_]) -> "Anchors":
-        return Anchors(
-            self.xy[chosen], self.cells[chosen], self.estimated[chosen], self.measured[chosen]
-        )
+        return Anchors(*(values[chosen] for values in vars(self).values()))
 
     @property
     def residual(self) -> Floats:
@@ -51,6 +72,10 @@ class Anchors:
         """How much farther the farthest thing is, within `reach` of the network's pixels."""
         farthest = cv2.dilate(log_depth, np.ones((2 * reach + 1,) * 2, np.uint8))
         return np.asarray(farthest.ravel()[self.cells] - self.estimated, np.float32)
+
+    def step_ahead(self, log_depth: Floats, reach: int) -> Floats:
+        """How much nearer the nearest thing is."""
+        return replace(self, estimated=-self.estimated).step_behind(-log_depth, reach)
 
 
 def distances(first: Floats, second: Floats) -> Floats:
@@ -79,16 +104,17 @@ def _checked(anchors: ArrayLike) -> Floats:
     return xyz.reshape(-1, 3)
 
 
-def _visible(xyz: Floats, camera: Camera) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """The column, row and depth of at most ANCHORS_KEPT points, spread over the image."""
-    x, y, z = xyz[:: 1 + len(xyz) // (100 * ANCHORS_KEPT)].T
+def _visible(xyz: Floats, camera: Camera) -> tuple[Indices, Indices, Indices]:
+    """The index, column and row of at most ANCHORS_KEPT points, spread over the image."""
+    stride = 1 + len(xyz) // (100 * ANCHORS_KEPT)
+    x, y, z = xyz[::stride].T
     with np.errstate(all="ignore"):
         column, row = np.rint(x / z * camera.fx + camera.cx), np.rint(y / z * camera.fy + camera.cy)
     seen = (z > NEAREST_M) & (z < np.inf) & (column >= 0) & (column < camera.width)
     seen &= (row >= 0) & (row < camera.height)
-    columns, rows, z = column[seen].astype(np.intp), row[seen].astype(np.intp), z[seen]
-    kept, cells = np.arange(len(z)), 128
+    columns, rows = column[seen].astype(np.intp), row[seen].astype(np.intp)
+    kept, cells = np.arange(len(rows)), 128
     while len(kept) > ANCHORS_KEPT:
         cell = rows[kept] * cells // camera.height * cells + columns[kept] * cells // camera.width
         kept, cells = kept[np.unique(cell, return_index=True)[1]], cells * 3 // 4
-    return columns[kept], rows[kept], z[kept]
+    return stride * np.flatnonzero(seen)[kept], columns[kept], rows[kept]

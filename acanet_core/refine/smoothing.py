@@ -12,7 +12,6 @@ from acanet_core.refine.rule import Floats, limited
 from acanet_core.refine.tracking import Thumbnail
 from acanet_core.result import DepthResult
 
-MAX_GAP_S = 1.0
 MEMORY_FRAMES = 8
 MEMORY_TRAVEL = 0.06  # As a share of the depth. Old depth is carried less well as the camera moves.
 ANCHOR_MEMORY_S = 10.0
@@ -34,8 +33,7 @@ class History:
         return cls(frame, nothing + 1, nothing, nothing)
 
     def advanced(self, frame: Thumbnail, elapsed_s: float) -> "History":
-        follows = frame.camera == self.frame.camera and 0 < elapsed_s <= MAX_GAP_S
-        if not (follows and (found := match(self.frame, frame))):
+        if not (frame.camera == self.frame.camera and (found := match(self.frame, frame))):
             return History.starting(frame)
         same = found.same_surface
         # A surface that is new shares only what is global: the frame's scale.
@@ -52,14 +50,16 @@ class History:
         measured *= math.exp(-elapsed_s / ANCHOR_MEMORY_S)
         return History(frame, frames, limited(flicker, LEEWAY, 0), measured)
 
-    def anchored(self, plain: DepthResult, anchored: DepthResult) -> "History":
-        correction = cells(np.log(anchored.coarse[0] / plain.coarse[0]), self.frame)
-        return replace(History.starting(self.frame), measured=correction)
+    def prior(self, plain: DepthResult) -> Floats:
+        """The correction that this frame is expected to need, at the network's resolution."""
+        size = plain.coarse.shape[:0:-1]
+        return np.asarray(cv2.resize(self.flicker + self.measured, size), np.float32)
 
-    def applied(self, plain: DepthResult) -> DepthResult:
-        if not (correction := self.flicker + self.measured).any():
-            return plain
-        return plain.corrected(cv2.resize(correction, plain.coarse.shape[:0:-1]))
+    def updated(self, plain: DepthResult, fused: DepthResult) -> "History":
+        if not fused.sources:
+            return self
+        correction = cells(np.log(fused.coarse[0] / plain.coarse[0]), self.frame)
+        return replace(History.starting(self.frame), measured=correction)
 
 
 def _blend(share: Floats, local: Floats, otherwise: Any) -> Floats:

@@ -26,6 +26,8 @@ NEIGHBOUR_REACH = np.array([0.044, 0.044, 0.0625], np.float32)  # Across, down, 
 MIN_EVIDENCE = 3.0  # ln of how much likelier the anchors are to be measurements than noise
 # A run is an anchor with enough of its neighbours in the image at the same measured depth.
 RUN_NEIGHBOURS, RUN_AGREEMENT, NEAR_OBJECT = 5, 0.06, 0.35
+OUTLINE = 2  # In the network's pixels
+MIN_SIGHTED = 6
 RELIEF = 0.15  # The spread of depth that one flat object cannot have
 MISFIT, NOISE = 0.5, 0.03  # Of a proven scale: a share of the relief, and what any sensor adds
 LARGE, WIDE = 0.5, 0.2  # The share of the image on one flat object; a spread in `Anchors.xy`
@@ -51,7 +53,9 @@ def judge(anchors: Anchors, log_depth: Floats) -> Verdict:
         scale = _common_scale(anchors[usable & (anchors.residual > -NEAR_OBJECT)])
     offset = anchors.residual - scale
     usable &= (offset > -MAX_NEARER) & (offset < np.where(before_edge, MAX_PAST_EDGE, MAX_FARTHER))
-    nearer = (offset < -NEAR_OBJECT) & (anchors.residual > -2 * MAX_SCALE)
+    # Beside a nearer surface, an anchor may be on the outline of that.
+    nearer = offset + anchors.step_ahead(log_depth, OUTLINE) * anchors.sighted < -NEAR_OBJECT
+    nearer &= anchors.residual > -2 * MAX_SCALE
     backers, trust = _backers(anchors), np.zeros(len(anchors), np.float32)
     # Runs are real whatever they hit, so those that do not fit are no sign that the rest is noise.
     judged = (usable & ~(nearer & (backers >= 3))) | (backers < 2)
@@ -83,6 +87,8 @@ def _proves_scale(anchors: Anchors, scale: float, log_depth: Floats) -> bool:
     offset = anchors.residual - scale
     if not len(sharing := anchors[np.abs(offset) < SAME_SCALE]):
         return False
+    if sharing.sighted.sum() >= max(MIN_SIGHTED, anchors.sighted.sum() / 3):
+        return True
     reaches_back = np.quantile(sharing.estimated, 0.9) > np.quantile(log_depth, 0.98) - EDGE
     several_surfaces = reaches_back or _spread(sharing.estimated) > RELIEF
     if scale > LEEWAY:  # Points that pass through an object have the room's relief, not its own.

@@ -115,3 +115,23 @@ class DatasetOptions(Settings):
     )
     topic: str = setting("", "The image topic, if a bag has several")
     depth_topic: str = setting("", "A bag's depth topic; empty is the one in the image's frame")
+
+
+@dataclass(frozen=True)
+class Obstacles(Settings):
+    min_obstacle_height: float = setting(
+        0.04,
+        "Metres above the floor at which an obstacle begins, and at least a tenth of the camera's",
+        limits=(0, 10),
+    )
+    max_obstacle_height: float = setting(
+        1.5, "Metres above the floor that the robot passes under", limits=(0, 10)
+    )
+    obstacle_range: float = setting(
+        3.0, "Metres along the floor within which obstacles are reported", limits=(0.1, 100)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_obstacle_height >= self.max_obstacle_height:
+            raise AcanetError("min_obstacle_height must be less than max_obstacle_height")

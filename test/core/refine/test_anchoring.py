@@ -6,7 +6,7 @@ import pytest
 from acanet_core import AcanetError
 from acanet_core.io.scan import scan_points
 from acanet_core.limits import MAX_ANCHORS
-from acanet_core.refine.anchoring import anchor
+from acanet_core.refine.fusion import fuse
 from images import CAMERA, relative_error, result_of
 from samples.simulated_anchors import all_wrong, planar_scan, scattered
 
@@ -16,7 +16,7 @@ RNG = np.random.default_rng
 def test_points_on_a_wall_move_it_there_despite_outliers():
     anchors = result_of(3.0).points()[::401]
     anchors[::10] *= RNG(0).uniform(0.2, 3, (len(anchors[::10]), 1))
-    anchored = anchor(result_of(2.0), anchors)
+    anchored = fuse(result_of(2.0), anchors)
     assert relative_error(anchored.depth, 3) < 0.01
     assert 0.85 * len(anchors) < anchored.anchors_used < len(anchors)
     assert anchored.sigma.mean() < 0.7 * 0.1
@@ -35,7 +35,7 @@ def test_a_wall_that_the_lidar_sees_behind_a_box_leaves_the_box_in_place():
     depth_m = np.full(320, 2.0)
     depth_m[148:172] = 1.5
     wall_row = result_of(2.0).points()[120 * 320 : 121 * 320 : 3]
-    assert anchor(result_of(depth_m), wall_row).depth[120, 160] == pytest.approx(1.5, rel=0.01)
+    assert fuse(result_of(depth_m), wall_row).depth[120, 160] == pytest.approx(1.5, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_wall_that_the_lidar_sees_behind_a_box_leaves_the_box_in_place():
 )
 def test_without_usable_anchors_the_result_is_the_plain_one(change):
     plain = result_of(2.0)
-    refused = anchor(plain, change(plain.points()[::401]))
+    refused = fuse(plain, change(plain.points()[::401]))
     assert refused.depth is plain.depth and refused.coarse is plain.coarse
     assert refused.anchors_used == 0 and refused.anchors_refused
 
@@ -60,7 +60,7 @@ def test_without_usable_anchors_the_result_is_the_plain_one(change):
 )
 def test_bad_anchors_name_their_cause(anchors, cause):
     with pytest.raises(AcanetError, match=cause):
-        anchor(result_of(2.0), anchors)
+        fuse(result_of(2.0), anchors)
 
 
 def test_a_scan_keeps_only_real_returns():
@@ -88,7 +88,7 @@ def row_of(depth_m, row=130):
 @pytest.mark.parametrize("share", [0.1, 0.65, 0.8])
 def test_a_scan_that_passes_under_a_carton_leaves_it_in_place(share):
     depth_m, carton, _ = room_with_carton(1.5, share)
-    anchored = anchor(result_of(depth_m), row_of(3.0))
+    anchored = fuse(result_of(depth_m), row_of(3.0))
     np.testing.assert_allclose(anchored.depth[carton], 1.5, rtol=0.02)
     np.testing.assert_allclose(anchored.sigma[carton], 0.1, rtol=0.02)
 
@@ -96,7 +96,7 @@ def test_a_scan_that_passes_under_a_carton_leaves_it_in_place(share):
 @pytest.mark.parametrize("share", [0.02, 0.2, 0.5])
 def test_a_scan_that_hits_a_carton_brings_it_near_and_leaves_the_room(share):
     depth_m, carton, room = room_with_carton(1.1, share)
-    anchored = anchor(result_of(depth_m, sigma=0.3), row_of(room_with_carton(0.35, share)[0]))
+    anchored = fuse(result_of(depth_m, sigma=0.3), row_of(room_with_carton(0.35, share)[0]))
     np.testing.assert_allclose(anchored.depth[carton], 0.35, rtol=0.05)
     np.testing.assert_allclose(anchored.depth[room], 3.0, rtol=0.02)
     assert anchored.occupied[carton].all()
@@ -104,4 +104,4 @@ def test_a_scan_that_hits_a_carton_brings_it_near_and_leaves_the_room(share):
 
 def test_something_that_the_network_has_beyond_its_range_is_found():
     true_m, carton, _ = room_with_carton(1.0, 0.2)
-    assert anchor(result_of(np.where(true_m < 2, 9.9, 3)), row_of(true_m)).occupied[carton].all()
+    assert fuse(result_of(np.where(true_m < 2, 9.9, 3)), row_of(true_m)).occupied[carton].all()

@@ -6,7 +6,7 @@ import pytest
 
 from acanet_core import DepthStream
 from acanet_core.datasets.layouts import read_frames
-from acanet_core.refine.anchoring import anchor
+from acanet_core.refine.fusion import fuse
 from acanet_core.refine.rule import limited
 from images import texture
 from samples.simulated_anchors import planar_scan, scattered
@@ -62,5 +62,5 @@ def test_anchors_behind_it_leave_it_within_a_quarter(estimator, room, rng):
     rgb, carton = pasted(room.rgb, rng)
     single = estimator(rgb, room.camera)
     for simulate in scattered, planar_scan:
-        ratio = anchor(single, simulate(room, rng).xyz).depth[carton] / single.depth[carton]
+        ratio = fuse(single, simulate(room, rng).xyz).depth[carton] / single.depth[carton]
         assert np.quantile(ratio, 0.95) < 1.25

@@ -1,0 +1,1 @@
+"""Depth from the camera's motion: corners are tracked, then triangulated over keyframes."""
