@@ -5,12 +5,12 @@ given poses each of those is solved alone, which leaves SciPy a small problem of
 projection). The network's depth has a free scale, so that the metres are the odometry's.
 """
 
+import cv2
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
 
 Array = NDArray[np.float64]
 
@@ -21,6 +21,8 @@ TRAVEL_SD, TURN_SD = (0.01, 0.0005), (0.005, 0.0005)
 OUTLIER_SDS = 3.0  # A step that the images put this far from its odometry counts for less.
 POINTS = 60  # That the poses are solved on
 ROUNDS, EVALUATIONS = 2, 3
+
+_CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
 class Window(NamedTuple):
@@ -100,7 +102,7 @@ class _Problem:
         self._move_to(x)
         points, frames = self.seen.shape[:2]
         by_move = self.weight[..., None] * self.projection
-        by_turn = np.cross(self.turned[:, :, None], by_move)
+        by_turn = -by_move @ _cross_matrices(self.turned)
         blocks = np.concatenate([by_turn, by_move * self.inverse_depth[:, None, None, None]], 3)
         rows = np.zeros((points, 2 * frames + 1, len(x)))
         for k in range(frames):
@@ -130,9 +132,8 @@ class _Problem:
             return
         self.x, changes = x.copy(), x[:-1].reshape(-1, 6)
         self.poses = self.start.copy()
-        self.poses[:, :3, :3] = (
-            Rotation.from_rotvec(changes[:, :3]).as_matrix() @ self.start[:, :3, :3]
-        )
+        turns = np.array([cv2.Rodrigues(turn)[0] for turn in changes[:, :3]])
+        self.poses[:, :3, :3] = turns @ self.start[:, :3, :3]
         self.poses[:, :3, 3] += changes[:, 3:]
         self.turned = (self.window.rays @ self.poses[:, :3, :3].swapaxes(1, 2)).swapaxes(0, 1)
         self.prior = np.exp(-np.clip(x[-1], -3, 3)) / self.window.estimated_m
@@ -173,7 +174,7 @@ class _Problem:
 def _steps(poses: Array) -> Array:
     """(K, 6): the turn and the move to each keyframe from the next."""
     steps = poses @ np.linalg.inv(np.concatenate([poses[1:], np.eye(4)[None]]))
-    return np.hstack([Rotation.from_matrix(steps[:, :3, :3]).as_rotvec(), steps[:, :3, 3]])
+    return np.hstack([[cv2.Rodrigues(step[:3, :3])[0][:, 0] for step in steps], steps[:, :3, 3]])
 
 
 def _steps_jacobian(poses: Array) -> Array:
@@ -181,8 +182,13 @@ def _steps_jacobian(poses: Array) -> Array:
     jacobian = np.eye(6 * len(poses))
     for k in range(len(poses) - 1):
         turn = poses[k, :3, :3] @ poses[k + 1, :3, :3].T
-        lever = np.cross(np.eye(3), turn @ poses[k + 1, :3, 3])
+        lever = _cross_matrices(turn @ poses[k + 1, :3, 3])
         block = jacobian[6 * k : 6 * k + 6, 6 * k : 6 * k + 12]
         block[:3, 6:9] = block[3:, 9:] = -turn
         block[3:, :3], block[3:, 6:9] = lever, -lever @ turn
     return jacobian
+
+
+def _cross_matrices(vectors: Array) -> Array:
+    """(..., 3, 3), whose products with another vector are the cross products."""
+    return np.asarray((vectors @ _CROSS).reshape(*vectors.shape, 3))

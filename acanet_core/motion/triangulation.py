@@ -18,7 +18,7 @@ KEYFRAMES = 5  # Before the newest
 KEYFRAME_TRAVEL = 0.03  # As a share of the median depth
 KEYFRAME_TRACKS = 0.7  # The share of the last keyframe's tracks that may be left
 MAX_ERROR_PX, MAX_SD, SYSTEMATIC_SD = 1.5, 0.15, 0.03
-MAX_SLIP, SLIP_NOISE_M, SLIPS_BRIDGED = 0.15, 0.005, 20
+MAX_SLIP, SLIP_NOISE_M, SLIPS_BRIDGED = 0.15, 0.005, 8
 # ln of the odometry's metres over the network's. Past the second, the wheels have likelier slipped.
 SCALES = (-1.1, 0.6)
 
@@ -84,7 +84,12 @@ class Triangulation:
         return bool(np.linalg.norm(step[:3, 3]) > KEYFRAME_TRAVEL * np.median(self._tracks.depth_m))
 
     def _solve(self, result: DepthResult, step: Pose) -> None:
-        tracks, step = self._tracks, self._without_slip(step)
+        tracks, known = self._tracks, self._tracks[self._tracks.sd < MAX_SD]
+        shown = seen_motion(known.points(), known.pixels, self._camera, step)
+        if shown is not None and _has_slipped(step, shown):
+            step, self._slips = shown, self._slips + 1
+        else:
+            self._slips = 0
         if len(tracks) < MIN_TRACKS or self._slips > SLIPS_BRIDGED:
             return self._start(result, tracks.pixels)
         rays, estimated_m = self._rays(tracks.pixels), self._estimated_m(result, tracks.pixels)
@@ -101,17 +106,6 @@ class Triangulation:
             np.concatenate([poses, np.eye(4)[None]])[-KEYFRAMES:]
             for poses in (window.odometry, solution.poses)
         )
-
-    def _without_slip(self, step: Pose) -> Pose:
-        """The step that the known points show, where the odometry's is not that long."""
-        known = self._tracks[self._tracks.sd < MAX_SD]
-        seen = seen_motion(known.points(), known.pixels, self._camera, step)
-        if seen is None:
-            return step
-        given_m, seen_m = np.linalg.norm([step[:3, 3], seen[:3, 3]], axis=1)
-        slipping = abs(given_m - seen_m) > MAX_SLIP * given_m + SLIP_NOISE_M
-        self._slips = (self._slips + 1) * slipping
-        return seen if slipping else step
 
     def _add_corners(self, result: DepthResult, grey: NDArray[np.uint8]) -> None:
         pixels = new_corners(grey, self._tracks.pixels, CORNERS, result.coarse_mask)
@@ -137,3 +131,9 @@ class Triangulation:
         scale = np.divide(result.depth.shape[::-1], (self._camera.width, self._camera.height))
         columns, rows = ((pixels + 0.5) * scale).astype(int).T
         return result.depth[rows, columns].astype(np.float64)
+
+
+def _has_slipped(given: Pose, shown: Pose) -> bool:
+    """Whether the odometry's step is of another length than the known points show."""
+    given_m, shown_m = np.linalg.norm([given[:3, 3], shown[:3, 3]], axis=1)
+    return bool(abs(given_m - shown_m) > MAX_SLIP * given_m + SLIP_NOISE_M)

@@ -87,15 +87,13 @@ def _one_level(
     counts, edges = np.histogram(ratio[possible], 34, SCALES, weights=weights)
     commonest = edges[np.convolve(counts, [1, 2, 3, 2, 1], "same").argmax()]
     mask = level & (np.abs(ratio - commonest) < SAME_LEVEL)
-    rows, columns = np.indices(ratio.shape) / max(ratio.shape)
-    terms = np.dstack([floor_log_depth, rows, columns])
+    terms = np.array([floor_log_depth, *np.indices(ratio.shape) / max(ratio.shape)])[:, level].T
+    ratios, on_level = ratio[level], mask[level]
     for _ in range(3):
-        if not mask.any():
-            break
-        centred, off = terms - terms[mask].mean(0), ratio - ratio[mask].mean()
-        seen = centred[mask]
-        bend = np.linalg.solve(
-            seen.T @ seen + BEND_PRIOR * len(seen) * np.eye(3), seen.T @ off[mask]
-        )
-        mask = level & (np.abs(off - centred @ bend) < tolerance)
+        if on_level.any():
+            centred, off = terms - terms[on_level].mean(0), ratios - ratios[on_level].mean()
+            seen = centred[on_level]
+            held = seen.T @ seen + BEND_PRIOR * len(seen) * np.eye(3)
+            on_level = np.abs(off - centred @ np.linalg.solve(held, seen.T @ off[on_level])) < tolerance
+    mask[level] = on_level
     return np.asarray(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))), bool)
