@@ -22,6 +22,9 @@ SETS = {
     "hololens_lounge": "sequences/hololens_lounge",
     "tum_fr1_rpy": "sequences/tum_fr1_rpy",
     "wide_camera": "wide_camera/test.txt",
+    "near": "near/test.txt",
+    "low": "drives/low",
+    "wide": "drives/wide",
 }
 CERTAIN_SHARE, SAMPLED_EVERY = 0.8, 31
 OBSTACLE_M, MISSED_RATIO = 2.0, 1.25

@@ -5,9 +5,9 @@ given poses each of those is solved alone, which leaves SciPy a small problem of
 projection). The network's depth has a free scale, so that the metres are the odometry's.
 """
 
-import cv2
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares

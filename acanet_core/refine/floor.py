@@ -94,6 +94,8 @@ def _one_level(
             centred, off = terms - terms[on_level].mean(0), ratios - ratios[on_level].mean()
             seen = centred[on_level]
             held = seen.T @ seen + BEND_PRIOR * len(seen) * np.eye(3)
-            on_level = np.abs(off - centred @ np.linalg.solve(held, seen.T @ off[on_level])) < tolerance
+            on_level = (
+                np.abs(off - centred @ np.linalg.solve(held, seen.T @ off[on_level])) < tolerance
+            )
     mask[level] = on_level
     return np.asarray(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))), bool)
