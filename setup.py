@@ -51,7 +51,7 @@ setup(
             f"open3d-cpu>=0.18.0; {X86_LINUX}",
             "open3d>=0.18.0; sys_platform != 'linux' or platform_machine != 'x86_64'",
         ],
-        "export": ["onnxruntime>=1.17.0", "onnxscript>=0.2.0"],
+        "export": ["onnxruntime>=1.18.0", "onnxscript>=0.7.2"],
         "train": [
             "h5py>=3.6.0; python_version < '3.15'",  # It has no build for 3.15 yet.
             "matplotlib>=3.5.1",
