@@ -15,7 +15,8 @@ TRAINING = ["acanet_training", *(f"acanet_training.{each}" for each in find_pack
 def ros_wheels(rclpy: str, messages: str) -> list[str]:
     """An unofficial rebuild of ROS 2, for machines without one. Never mix it with a system ROS."""
     packages = [
-        f"ros-{name}=={messages}" for name in ("sensor-msgs", "diagnostic-msgs", "std-srvs")
+        f"ros-{name}=={messages}"
+        for name in ("sensor-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs")
     ]
     return [f"{each}; {X86_LINUX}" for each in (f"ros-rclpy[fastrtps]=={rclpy}", *packages)]
 

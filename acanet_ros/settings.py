@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
-from acanet_core.settings import Engine, Filtering, Fusion, IntrinsicsOptions, Mount, Output
+from acanet_core.settings import (
+    Engine,
+    Filtering,
+    Fusion,
+    IntrinsicsOptions,
+    Mount,
+    Obstacles,
+    Output,
+    Robot,
+)
 from acanet_core.settings.rules import Rule, Settings, setting
 
 
@@ -19,6 +28,11 @@ class Connections(Settings):
         "The source of sparse depth: a LaserScan on scan, or a PointCloud2 on anchors",
         choices=("none", "scan", "cloud"),
     )
+    odometry: str = setting(
+        "auto",
+        "The source of the robot's motion; auto is TF's odom_frame, or else the odom topic",
+        choices=("auto", "tf", "topic", "none"),
+    )
     view_frame: str = setting(
         "", "If set, a TF child of the camera's frame with z up, for RViz's fixed frame"
     )
@@ -31,14 +45,20 @@ class Streaming(Settings):
     )
     max_rate: float = setting(0.0, "The most frames a second; 0 is no cap", limits=(0, 1000))
     steady: bool = setting(
-        True, "Temporal smoothing: average each surface's depth over the last few frames"
+        True,
+        "Temporal smoothing and depth from motion; false takes each frame on its own",
     )
     organized: bool = setting(False, "The cloud keeps the image's grid, with NaN for its holes")
     anchor_max_age: float = setting(
         0.2, "Seconds between anchors and an image past which they are stale", limits=(0, 3600)
     )
     odom_frame: str = setting(
-        "odom", "Where TF has this frame, anchors follow the robot's motion since their stamp"
+        "odom", "The TF frame that gives the robot's motion, for triangulation and to move anchors"
+    )
+    camera_forward: float = setting(
+        0.0,
+        "Metres that the camera is ahead of the odom topic's base, where TF does not say",
+        limits=(-10, 10),
     )
 
 
@@ -64,7 +84,7 @@ class Mapping(Settings):
 
 
 DEPTH_FIXED = (Engine, Connections)
-DEPTH_LIVE = (IntrinsicsOptions, Mount, Filtering, Output, Streaming)
+DEPTH_LIVE = (IntrinsicsOptions, Mount, Robot, Filtering, Output, Obstacles, Streaming)
 MAP_FIXED = (Mapping, Fusion)
 MAP_INPUTS = ("depth/image", "color/image", "depth/camera_info")
 

@@ -23,6 +23,9 @@
     # The source of sparse depth: a LaserScan on scan, or a PointCloud2 on anchors (none, scan,
     # cloud)
     anchor_source: none
+    # The source of the robot's motion; auto is TF's odom_frame, or else the odom topic (auto, tf,
+    # topic, none)
+    odometry: auto
     # If set, a TF child of the camera's frame with z up, for RViz's fixed frame
     view_frame: ''
 
@@ -38,6 +41,15 @@
     # Degrees clockwise that make the image upright; auto follows TF's up direction, if any (auto,
     # 0, 90, 180, 270)
     rotation: auto
+    # auto measures depth by the floor, given camera_height or TF's base_footprint (auto, none)
+    floor: auto
+    # Metres from the floor to the camera, used in place of TF's; 0 is unset (0 to 10)
+    camera_height: 0.0
+    # Degrees that the camera looks down, with camera_height; 0 is TF's tilt, or else level (-90 to
+    # 90)
+    camera_pitch: 0.0
+    # An image file that is white on the robot's own body and else black
+    mask: ''
     # Metres; anything nearer is marked too near, as at the model's limit (0 to 100)
     min_depth: 0.0
     # Metres; anything farther is marked too far, as at the model's limit (0 to 100)
@@ -51,18 +63,27 @@
     dense: false
     # The cloud takes every nth row and column; 0 aims at 320x240 points (0 to 64)
     cloud_stride: 0
+    # Metres above the floor at which an obstacle begins, and at least a tenth of the camera's (0 to
+    # 10)
+    min_obstacle_height: 0.04
+    # Metres above the floor that the robot passes under (0 to 10)
+    max_obstacle_height: 1.5
+    # Metres along the floor within which obstacles are reported (0.1 to 100)
+    obstacle_range: 3.0
     # The outputs' optical frame; empty is the image's frame, or its optical child in TF
     frame_id: ''
     # The most frames a second; 0 is no cap (0 to 1000)
     max_rate: 0.0
-    # Temporal smoothing: average each surface's depth over the last few frames
+    # Temporal smoothing and depth from motion; false takes each frame on its own
     steady: true
     # The cloud keeps the image's grid, with NaN for its holes
     organized: false
     # Seconds between anchors and an image past which they are stale (0 to 3600)
     anchor_max_age: 0.2
-    # Where TF has this frame, anchors follow the robot's motion since their stamp
+    # The TF frame that gives the robot's motion, for triangulation and to move anchors
     odom_frame: odom
+    # Metres that the camera is ahead of the odom topic's base, where TF does not say (-10 to 10)
+    camera_forward: 0.0
 
 /**/acanet_player:
   ros__parameters:

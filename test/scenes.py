@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from acanet_core.geometry.floor import FloorPlane
 from images import CAMERA, texture
 
 HEIGHT_M = 0.4
@@ -36,6 +37,14 @@ def view(boxes=(FLOOR, *WALLS), world_from_camera=None):
     where = (np.dstack([x + 0.7 * z, y + 0.6 * z]) * 130).astype(np.float32)
     rgb = cv2.remap(PATTERN, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     return rgb, depth_m, np.argmin(depths_m, 0)
+
+
+def floor_of(result):
+    """The plane through the bottom of a depth image, so that a test suits any weights."""
+    depth_m, (x, y) = result.depth, result.camera.slopes()
+    points = np.dstack([x * depth_m, y * depth_m, depth_m])[-len(depth_m) // 10 :].reshape(-1, 3)
+    plane = np.linalg.lstsq(points, -np.ones(len(points)), rcond=None)[0]
+    return FloorPlane.of(np.append(plane, 1) / np.linalg.norm(plane))
 
 
 def inner(pixels):

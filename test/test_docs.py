@@ -93,6 +93,20 @@ def test_the_camera_never_shares_a_costmap_layer_with_the_lidar():
         assert source["max_obstacle_height"] > source["min_obstacle_height"] != 0
 
 
+@pytest.mark.parametrize("name", ["local_costmap", "global_costmap"])
+def test_a_clear_beam_never_marks_and_the_blind_zone_is_never_cleared(name):
+    file = yaml.safe_load((ROOT / "config/nav2_camera_only.yaml").read_text())
+    layer = file[name][name]["ros__parameters"]["acanet_layer"]
+    marks, clears = map(layer.get, layer["observation_sources"].split())
+    assert (marks["marking"], marks["clearing"], marks["inf_is_valid"]) == (True, False, False)
+    assert (clears["marking"], clears["clearing"], clears["inf_is_valid"]) == (False, True, True)
+    assert marks["obstacle_min_range"] == 0 < clears["raytrace_min_range"]
+    assert marks["obstacle_max_range"] >= clears["raytrace_max_range"]
+    assert marks["expected_update_rate"] > 0
+    for each in layer, marks, clears:
+        assert each["min_obstacle_height"] < 0 < each["max_obstacle_height"]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_commands_parse(page):
     text = page.read_text()

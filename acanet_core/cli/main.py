@@ -17,6 +17,7 @@ from acanet_core.settings import (
     IntrinsicsOptions,
     Mount,
     Output,
+    Robot,
 )
 
 # Commands are imported by name, and only when run: the core does not depend on the training code.
@@ -86,7 +87,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="The camera's optical frame (default: the images' own, or its optical child)",
     )
     reconstruct.add_argument("--scan", default="", help="A bag's LaserScan topic, to anchor on")
-    add_settings(reconstruct, Fusion, IntrinsicsOptions, Mount, Filtering, Engine)
+    add_settings(reconstruct, Fusion, IntrinsicsOptions, Mount, Robot, Filtering, Engine)
 
     export = command("export", "The model as ONNX, for TensorRT and other run-times")
     export.add_argument("--out", type=Path, required=True, help="The .onnx file")

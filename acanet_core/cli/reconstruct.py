@@ -9,17 +9,21 @@ from tqdm import tqdm
 
 from acanet_core.errors import AcanetError, UncalibratedError
 from acanet_core.estimator import DepthEstimator
+from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.camera_choice import CameraChoice
+from acanet_core.geometry.floor import FloorPlane
 from acanet_core.geometry.poses import Pose
+from acanet_core.geometry.robot_floor import robot_floor
 from acanet_core.geometry.rotation import chosen_rotation
 from acanet_core.io.camera_image import CameraImage, LazyImage
 from acanet_core.io.lost_frames import frames_lost_by
+from acanet_core.io.mask import read_mask
 from acanet_core.io.output_folder import make_writable, refuse_to_replace
 from acanet_core.io.recordings import Recording, open_recording
 from acanet_core.mapping.volume import Volume
 from acanet_core.outputs.depth_images import metres
 from acanet_core.outputs.writing import write_png
-from acanet_core.settings import Fusion, IntrinsicsOptions, Mount
+from acanet_core.settings import Fusion, IntrinsicsOptions, Mount, Robot
 from acanet_core.stream import DepthStream
 
 MOST_REASONS = 5  # A cause may hold a number, and so differ from image to image.
@@ -29,12 +33,17 @@ class Reconstruction:
     def __init__(self, recording: Recording, arguments: argparse.Namespace) -> None:
         values, self.recording = vars(arguments), recording
         self.choice, self.mount = CameraChoice(IntrinsicsOptions.pick(values)), Mount.pick(values)
+        self.robot = Robot.pick(values)
+        self.mask = read_mask(self.robot.mask)
         self.volume = Volume(Fusion.pick(values))
         self.stream = DepthStream(DepthEstimator.from_settings(values))
         self.upright_poses: list[Pose] = []
         self.total = self.anchored = self.failed = 0
         self.not_fused: Counter[str] = Counter()
         self.not_anchored: Counter[str] = Counter()
+        self.no_floor: Counter[str] = Counter()
+        self.sources: Counter[str] = Counter()
+        self.mount_fault = ""
         self._stamp_s: float | None = None
 
     def add(self, entry: LazyImage) -> None:
@@ -81,7 +90,11 @@ class Reconstruction:
             anchors,
             rotation=rotation,
             pose=pose @ camera.frame_from_camera,
+            floor=self._floor(image, camera, rotation),
+            mask=self.mask,
         )
+        self.sources.update(result.sources or ["the network alone"])
+        self.mount_fault = result.mount_fault or self.mount_fault
         self.volume.add(metres(result), result.rgb, result.camera, pose)
         self.upright_poses.append(pose @ _image_from_upright(rotation))
         if result.anchors_used:
@@ -89,10 +102,23 @@ class Reconstruction:
         elif refusal or anchors is not None:
             self.not_anchored[refusal or result.anchors_refused] += 1
 
+    def _floor(self, image: CameraImage, camera: Camera, rotation_deg: int) -> FloorPlane | None:
+        try:
+            found = robot_floor(self.robot, camera, rotation_deg, *self.recording.frames(image))
+        except AcanetError as error:
+            self.no_floor[str(error)] += 1
+            return None
+        return found.plane if found else None
+
     def reasons(self) -> list[str]:
-        return [
+        missed = {
+            "fused": self.not_fused,
+            "anchored": self.not_anchored,
+            "measured by the floor": self.no_floor,
+        }
+        return [f"check the camera's mount: {self.mount_fault}"] * bool(self.mount_fault) + [
             f"{count} of {self.total} images were not {verb}: {cause}"
-            for verb, causes in (("fused", self.not_fused), ("anchored", self.not_anchored))
+            for verb, causes in missed.items()
             for cause, count in causes.most_common(MOST_REASONS)
         ]
 
@@ -127,6 +153,8 @@ def run(arguments: argparse.Namespace) -> None:
         )
     mesh = work.volume.save(out)
     print(f"fused {len(poses)} of {work.total} images, {work.anchored} of them anchored")
+    sources = (f"{source} in {count}" for source, count in work.sources.most_common())
+    print(f"sources of scale: {', '.join(sources)}")
     print(f"wrote {out}, {len(mesh.triangles)} triangles")
 
     from acanet_core.mapping.render import render

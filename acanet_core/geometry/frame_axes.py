@@ -17,7 +17,9 @@ from acanet_core.geometry.poses import Pose
 from acanet_core.topics import is_body_frame
 
 Lookup = Callable[[str, str], Pose | None]  # Target from source; None where it is not known
+Frames = tuple[str, Mapping[str, str], Lookup]  # An optical frame, `parents` and a lookup
 
+BASES = ("base_link", "base_footprint")
 ALIGNED = math.cos(math.radians(10))
 MAX_CHILD_OFFSET_M = 0.1  # An optical frame that is farther off is another camera's.
 MIN_BODY_UP_Z = math.cos(math.radians(60))  # A body frame is recognised up to this pitch,
@@ -57,7 +59,7 @@ def up_direction(
     the `map` or `world`, so these count only above a body frame.
     """
     lineage = ancestry(frame, parents)
-    level = [each for each in lineage[::-1] if each.endswith(("base_link", "base_footprint"))]
+    level = [each for each in lineage[::-1] if each.endswith(BASES)]
     level += [each for each in lineage[1:] if re.search(r"(^|[/_])odom(_combined)?$", each)]
     if any(_turns_optical(each, parents, lookup) for each in lineage[:-2]):
         level += [each for each in lineage[1:] if each.rpartition("/")[2] in ("map", "world")]

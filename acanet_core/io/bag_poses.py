@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rosbags.highlevel import AnyReader
 
 from acanet_core.errors import AcanetError
-from acanet_core.geometry.frame_axes import BodyFrameError, optical_frame, up_direction
+from acanet_core.geometry.frame_axes import BodyFrameError, Frames, optical_frame, up_direction
 from acanet_core.geometry.poses import Pose, moved
 from acanet_core.io.bag import refuse_restarts
 from acanet_core.io.bag_files import messages, read_bag
@@ -52,6 +52,11 @@ class BagMount:
             lookup = partial(self._near, image.stamp_s)
             return up_direction(self.optical_frame(image), self.tree.parents, lookup)
         return None
+
+    def frames(self, image: CameraImage) -> Frames:
+        """The optical frame, the tree's parents, and a lookup at the image's stamp."""
+        lookup = partial(self.tree.lookup, stamp_s=image.stamp_s)
+        return self.optical_frame(image), self.tree.parents, lookup
 
     def _near(self, stamp_s: float, target: str, source: str) -> Pose | None:
         return self.tree.lookup(target, source, stamp_s, nearest=True)

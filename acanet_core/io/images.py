@@ -45,7 +45,7 @@ ORIENTATIONS = {
 
 def read_photo(path: Path) -> CameraImage:
     """The photograph upright, with the camera that its EXIF gives."""
-    with _opened(path, str(path)) as (image, file):
+    with opened_image(path, str(path)) as (image, file):
         exif = image.getexif()
         orientation = image.info.get("original_orientation") or exif.get(ExifTags.Base.Orientation)
         tags = exif.get_ifd(ExifTags.IFD.Exif)
@@ -63,7 +63,7 @@ def read_photo(path: Path) -> CameraImage:
 def any_landscape(paths: Iterable[Path]) -> bool:
     """Whether any of these photographs is stored wider than high. Only headers are read."""
     for path in paths:
-        with suppress(AcanetError), _opened(path, str(path)) as (image, _):
+        with suppress(AcanetError), opened_image(path, str(path)) as (image, _):
             if image.width > image.height:
                 return True
     return False
@@ -80,7 +80,7 @@ def decode_compressed(payload: bytes | memoryview, label: str = "") -> NDArray[n
             f"the compressed image has {len(payload)} bytes, "
             f"past the limit of {MAX_COMPRESSED_BYTES // 2**20} MiB"
         )
-    with _opened(io.BytesIO(payload), "the compressed image") as (image, file):
+    with opened_image(io.BytesIO(payload), "the compressed image") as (image, file):
         samples = _samples(image, file)
     encoding, semicolon, how = label.lower().partition(";")
     if samples.ndim == 2 and encoding.startswith("bayer") and encoding in LAYOUTS:
@@ -93,7 +93,7 @@ def decode_compressed(payload: bytes | memoryview, label: str = "") -> NDArray[n
 
 def read_depth(path: Path | IO[bytes], bits: int = 16) -> NDArray[np.uint16]:
     name = "the compressed depth" if isinstance(path, io.BytesIO) else str(path)
-    with _opened(path, name) as (image, _):
+    with opened_image(path, name) as (image, _):
         if not image.mode.startswith("I" if bits == 16 else "L"):
             raise AcanetError(
                 f"{name} is not a depth image of {bits} bits: its mode is {image.mode}"
@@ -103,7 +103,7 @@ def read_depth(path: Path | IO[bytes], bits: int = 16) -> NDArray[np.uint16]:
 
 
 @contextmanager
-def _opened(source: Path | IO[bytes], name: str) -> Iterator[tuple[Image.Image, IO[bytes]]]:
+def opened_image(source: Path | IO[bytes], name: str) -> Iterator[tuple[Image.Image, IO[bytes]]]:
     # Pillow, unlike OpenCV, tells the size before it decodes, and refuses a truncated JPEG.
     try:
         with open(source, "rb") if isinstance(source, str | Path) else source as file:

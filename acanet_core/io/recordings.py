@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.calibration_files import read_calibration
+from acanet_core.geometry.frame_axes import Frames
 from acanet_core.geometry.poses import Pose
 from acanet_core.io import tum
 from acanet_core.io.bag import open_bag
@@ -27,6 +28,7 @@ class Recording(NamedTuple):
     notes: Sequence[str]  # What was left out
     anchors: Callable[[CameraImage], NDArray[np.float32] | None] = lambda image: None
     up: UpDirection = unknown_up  # A TUM folder's world may have any axes.
+    frames: Callable[[CameraImage], Frames] = lambda image: ("", {}, lambda target, source: None)
 
 
 def open_recording(
@@ -38,7 +40,9 @@ def open_recording(
     if is_bag(path):
         source = open_bag(path, topic)
         bag = BagPoses(path, topic, world_frame, frame_id, scan_topic)
-        return Recording(source, bag.world_from_camera, bag.notes(), bag.anchors, bag.mount.up)
+        return Recording(
+            source, bag.world_from_camera, bag.notes(), bag.anchors, bag.mount.up, bag.mount.frames
+        )
     if not tum.is_tum(path):
         raise AcanetError(f"{path} is neither a bag nor a TUM RGB-D folder, which has rgb.txt")
     if topic or world_frame or frame_id or scan_topic:

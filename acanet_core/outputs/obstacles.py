@@ -78,15 +78,43 @@ def planar_scan(result: DepthResult, settings: Obstacles = Obstacles()) -> Scan:
     return Scan(first * BEAM_RAD, BEAM_RAD, ranges_m.astype(np.float32))
 
 
-def _layers(result: DepthResult, settings: Obstacles, stride: int) -> _Layers:
-    if (plane := result.floor_plane) is None:
-        raise AcanetError("obstacles need the floor's plane, so give the camera's mount")
-    every = np.s_[::stride, ::stride]
-    depth_m = np.maximum(result.depth[every], np.float32(result.filtering.min_depth))
-    x, y = (each[every] for each in result.camera.slopes())
-    forward, left, up = (
-        a * x + b * y + c for a, b, c in plane.camera_from_floor[:3, :3].T.tolist()
+def floor_in_view_m(result: DepthResult) -> tuple[float, float]:
+    """How far along the floor the view begins, at its worst beam, and ends, straight ahead.
+
+    A low obstacle that is nearer than the first is under the view, or behind the robot's body.
+    """
+    plane, stride = _plane(result), max(1, max(result.depth.shape) // COLUMNS)
+    forward, left, up = _rays(result, plane, stride)
+    range_m = np.where(
+        up < 0, plane.height_m * np.hypot(forward, left) / np.maximum(-up, 1e-6), np.inf
     )
+    beams = np.rint(np.arctan2(left, forward) / BEAM_RAD).astype(np.intp)
+    shown = np.ones(up.shape, bool) if result.mask is None else ~result.mask[::stride, ::stride]
+    begins_m = np.full(361, np.inf, np.float32)
+    np.minimum.at(begins_m, beams[shown] + 180, range_m[shown])
+    # At the image's edges a pitched camera's beams hold only a corner, which is left out.
+    wide = np.bincount(beams[up < 0] + 180, minlength=361)
+    begins_m = begins_m[(wide > wide.max() / 4) & np.isfinite(begins_m)]
+    blind_m = float(begins_m.max()) if begins_m.size else math.inf
+    return blind_m, float(range_m[np.abs(beams) <= 1].max(initial=0))
+
+
+def _plane(result: DepthResult) -> FloorPlane:
+    if result.floor_plane is None:
+        raise AcanetError("obstacles need the floor's plane, so give the camera's mount")
+    return result.floor_plane
+
+
+def _rays(result: DepthResult, plane: FloorPlane, stride: int) -> list[NDArray[np.float32]]:
+    """How far each pixel's ray goes forward, left and up, in a metre of depth."""
+    x, y = (each[::stride, ::stride] for each in result.camera.slopes())
+    return [a * x + b * y + c for a, b, c in plane.camera_from_floor[:3, :3].T.tolist()]
+
+
+def _layers(result: DepthResult, settings: Obstacles, stride: int) -> _Layers:
+    plane, every = _plane(result), np.s_[::stride, ::stride]
+    depth_m = np.maximum(result.depth[every], np.float32(result.filtering.min_depth))
+    forward, left, up = _rays(result, plane, stride)
     height_m, least_m = plane.height_m + up * depth_m, _least_height_m(plane, settings)
     level = (np.abs(height_m) < least_m) | result.floor[every]
     raised = ~level & (height_m > 0) & (height_m < settings.max_obstacle_height)

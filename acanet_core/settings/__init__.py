@@ -62,6 +62,31 @@ class Mount(Settings):
 
 
 @dataclass(frozen=True)
+class Robot(Settings):
+    floor: str = setting(
+        "auto",
+        "auto measures depth by the floor, given camera_height or TF's base_footprint",
+        choices=("auto", "none"),
+    )
+    camera_height: float = setting(
+        0.0,
+        "Metres from the floor to the camera, used in place of TF's; 0 is unset",
+        limits=(0, 10),
+    )
+    camera_pitch: float = setting(
+        0.0,
+        "Degrees that the camera looks down, with camera_height; 0 is TF's tilt, or else level",
+        limits=(-90, 90),
+    )
+    mask: str = setting("", "An image file that is white on the robot's own body and else black")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.camera_height < 0.01:
+            raise AcanetError(f"camera_height must be at least 0.01 m, not {self.camera_height}")
+
+
+@dataclass(frozen=True)
 class Filtering(Settings):
     min_depth: float = setting(
         0.0, "Metres; anything nearer is marked too near, as at the model's limit", limits=(0, 100)

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.calibration import Calibration
 from acanet_core.geometry.camera import Camera
 from acanet_core.limits import check_anchor_count
+from acanet_core.outputs.obstacles import Scan
 
 FIELDS = ("x", "y", "z", "rgb")
 
@@ -39,6 +40,18 @@ def cloud_message(header: Header, points: NDArray[Any]) -> PointCloud2:
     cloud.point_step, cloud.row_step = points.itemsize, points.itemsize * width
     _fill(cloud, points)
     return cloud
+
+
+def scan_message(header: Header, scan: Scan, range_max_m: float) -> LaserScan:
+    message = LaserScan(
+        header=header,
+        angle_min=scan.angle_min,
+        angle_max=scan.angle_min + (len(scan.ranges_m) - 1) * scan.angle_increment,
+        angle_increment=scan.angle_increment,
+        range_max=range_max_m,
+    )
+    message.ranges.frombytes(scan.ranges_m.tobytes())
+    return message
 
 
 def camera_info_message(header: Header, camera: Camera) -> CameraInfo:

@@ -1,12 +1,13 @@
 """TF, which every ROS 2 installation has but the pip wheels lack."""
 
-import math
 import re
 from importlib.util import find_spec
 from typing import Any
 
+import cv2
+import numpy as np
 from builtin_interfaces.msg import Time as Stamp
-from geometry_msgs.msg import Quaternion, TransformStamped
+from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
@@ -17,6 +18,7 @@ from acanet_core.optional import require
 
 HAS_TF = find_spec("tf2_ros") is not None
 JUMP_S = 1.0  # Stamps that go back by more than this have restarted.
+SAME_POSE = 0.002  # Metres, and about radians
 FULL_ROS = "it comes with a full ROS 2 installation"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -71,28 +73,33 @@ class Transforms:
         return pose_matrix(values[:3], values[3:]), found.header.stamp
 
 
-class ViewFrame:
-    """A child of the camera's frame with x forward and z up, so the camera gains no parent."""
+class StaticFrame:
+    """A child of the camera's frame, so the camera gains no parent. It is sent again if it moves.
 
-    def __init__(self, node: Node, name: str) -> None:
-        self._kind = require("tf2_msgs.msg", "view_frame", FULL_ROS).TFMessage
-        self._node, self._name, self._attached = node, name, ("", 0)
+    Being static, it is known at every stamp, and no message in it waits for the next frame.
+    """
+
+    def __init__(self, node: Node, name: str, purpose: str) -> None:
+        self._kind = require("tf2_msgs.msg", purpose, FULL_ROS).TFMessage
+        self._node, self._name = node, name
+        self._parent, self._pose = "", np.eye(4)
         self._publisher = node.create_publisher(self._kind, "/tf_static", LATCHED)
 
     def close(self) -> None:
         self._node.destroy_publisher(self._publisher)
 
-    def attach(self, optical_frame: str, rotation_deg: int) -> None:
-        if (optical_frame, rotation_deg) != self._attached:
-            self._attached = optical_frame, rotation_deg
+    def attach(self, parent: str, parent_from_frame: Pose) -> None:
+        if parent != self._parent or np.abs(parent_from_frame - self._pose).max() > SAME_POSE:
+            self._parent, self._pose = parent, parent_from_frame
             link = TransformStamped(child_frame_id=self._name)
-            link.header.frame_id = optical_frame
-            link.transform.rotation = upright_body_axes(rotation_deg)
+            link.header.frame_id, link.transform = parent, transform_message(parent_from_frame)
             self._publisher.publish(self._kind(transforms=[link]))
 
 
-def upright_body_axes(rotation_deg: int) -> Quaternion:
-    """Optical from body axes, for an image that this clockwise turn makes upright."""
-    angle = math.radians(45 + rotation_deg / 2)
-    cos, sin = math.cos(angle) / math.sqrt(2), math.sin(angle) / math.sqrt(2)
-    return Quaternion(x=cos, y=-sin, z=cos, w=sin)
+def transform_message(pose: Pose) -> Transform:
+    turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()
+    half_rad = np.linalg.norm(turn) / 2
+    x, y, z = (turn / 2 * np.sinc(half_rad / np.pi)).tolist()
+    rotation = Quaternion(x=x, y=y, z=z, w=float(np.cos(half_rad)))
+    x, y, z = pose[:3, 3].tolist()
+    return Transform(translation=Vector3(x=x, y=y, z=z), rotation=rotation)

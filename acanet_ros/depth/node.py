@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from acanet_core.errors import AcanetError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera_choice import CameraChoice, preview_camera
+from acanet_core.io.mask import read_mask
 from acanet_core.runtime.memory import release_memory
-from acanet_core.settings import IntrinsicsOptions
+from acanet_core.settings import IntrinsicsOptions, Robot
 from acanet_core.settings.rules import Settings
 from acanet_ros.common.health import report_diagnostics
 from acanet_ros.common.parameters import Parameters
@@ -74,12 +76,15 @@ class DepthNode(LifecycleNode):
 
     def _configure(self) -> None:
         _check(self.settings[IntrinsicsOptions])
+        _check(self.settings[Robot])
         # While the model loads, TF arrives, so that the very first image is placed by it.
         if not self.transforms and (HAS_TF or self.settings[Connections].anchor_source != "none"):
             self.transforms = Transforms(self, "anchor_source")
         estimator = DepthEstimator.from_settings(self.settings.values)
         # One frame now, so that a model that cannot run fails here and not on the robot's way.
         estimator(np.zeros((480, 640, 3), np.uint8), preview_camera(640, 480))
+        if self.settings[Connections].odometry != "none":
+            import_module("acanet_core.motion.triangulation")  # Or SciPy would stall a live frame.
         self.estimator, self.settings.locked = estimator, True
 
     def _activate(self) -> None:
@@ -128,3 +133,5 @@ class DepthNode(LifecycleNode):
 def _check(settings: Settings) -> None:
     if isinstance(settings, IntrinsicsOptions):
         CameraChoice(settings)
+    if isinstance(settings, Robot):
+        read_mask(settings.mask)

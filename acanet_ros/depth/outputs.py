@@ -7,7 +7,7 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSPolicyKind
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from std_msgs.msg import Header
 
 from acanet_core.outputs.cloud import cloud
@@ -19,9 +19,13 @@ from acanet_core.settings import Output
 from acanet_ros.common.messages import camera_info_message, cloud_message, image_message
 
 POINTS = "~/points"
+OBSTACLES = "~/obstacles"
+SCAN = "~/scan"
 PREVIEW = "~/depth/preview"
-# In the order of sending: calibrations before their images, and the slowest to make last.
+# In the order of sending: what stops a robot first, and calibrations before their images
 TOPICS = {
+    SCAN: LaserScan,
+    OBSTACLES: PointCloud2,
     "~/depth/camera_info": CameraInfo,
     "~/depth/image": Image,
     "~/depth/image_raw": Image,
@@ -46,6 +50,10 @@ class Outputs:
 
     def heard(self) -> list[str]:
         return [topic for topic, each in self._publishers.items() if each.get_subscription_count()]
+
+    def send(self, messages: dict[str, Any]) -> None:
+        for topic, message in messages.items():
+            self._publishers[topic].publish(message)
 
     def publish(
         self, topics: list[str], header: Header, result: DepthResult, how: Output, organized: bool
@@ -72,7 +80,7 @@ class Outputs:
             PREVIEW: lambda: image_message(header, preview_bgr(result), "bgr8"),
         }
         withheld = False
-        for topic in topics:
+        for topic in filter(makers.__contains__, topics):
             if message := makers[topic]():
                 self._publishers[topic].publish(message)
             else:

@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,23 @@ from acanet_core.errors import AcanetError
 from acanet_core.estimator import DepthEstimator
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.camera_choice import preview_camera
+from acanet_core.io.mask import read_mask
 from acanet_core.io.messages import decode_message, seconds
 from acanet_core.io.zstd_image import ZstdImage, is_zstd
 from acanet_core.result import DepthResult
-from acanet_core.settings import Filtering, IntrinsicsOptions, Mount, Output
+from acanet_core.settings import Filtering, IntrinsicsOptions, Mount, Obstacles, Output, Robot
 from acanet_core.stream import DepthStream
 from acanet_ros.common.health import Health
 from acanet_ros.common.parameters import Parameters
-from acanet_ros.common.transforms import Transforms, ViewFrame
+from acanet_ros.common.transforms import StaticFrame, Transforms
 from acanet_ros.depth.anchors import Anchors
 from acanet_ros.depth.camera_input import CameraInput
 from acanet_ros.depth.intrinsics import Intrinsics
-from acanet_ros.depth.outputs import POINTS, PREVIEW, Outputs, why_no_points
-from acanet_ros.depth.placement import Placement, place
+from acanet_ros.depth.obstacles import ObstacleMessages
+from acanet_ros.depth.odometry import OdometryTopic
+from acanet_ros.depth.outputs import OBSTACLES, POINTS, PREVIEW, SCAN, Outputs, why_no_points
+from acanet_ros.depth.placement import Placement, place, upright_body_axes
+from acanet_ros.depth.robot import RobotInput, RobotState
 from acanet_ros.depth.stamps import RepeatedStamps
 from acanet_ros.depth.worker import NewestWorker
 from acanet_ros.settings import Connections, Streaming
@@ -52,7 +57,9 @@ class Pipeline:
         self._parameters, self._transforms, self._outputs = parameters, transforms, outputs
         self._estimator, self._stream = estimator, DepthStream(estimator)
         self._intrinsics, self._stamps = Intrinsics(self.health), RepeatedStamps()
-        connections = parameters[Connections]
+        connections, self._mounted = parameters[Connections], parameters[Robot]
+        self._mask = read_mask(self._mounted.mask)
+        scan_frame = f"{node.get_fully_qualified_name().lstrip('/')}_scan"
         with ExitStack() as stack:
 
             def kept(part: Any) -> Any:
@@ -62,16 +69,27 @@ class Pipeline:
             self._anchors: Anchors | None = (
                 kept(Anchors(node, source, transforms)) if transforms and source != "none" else None
             )
-            self._view: ViewFrame | None = kept(ViewFrame(node, view_frame)) if view_frame else None
-            self._worker: NewestWorker[Any] = kept(NewestWorker(self._work, self._period_s))
+            self._view: StaticFrame | None = (
+                kept(StaticFrame(node, view_frame, "view_frame")) if view_frame else None
+            )
+            topic = kept(OdometryTopic(node)) if connections.odometry in ("auto", "topic") else None
+            self._robot = RobotInput(parameters, self.health, transforms, topic)
+            level = kept(StaticFrame(node, scan_frame, "the scan")) if transforms else None
+            self._obstacles = ObstacleMessages(self.health, scan_frame, level)
+            skipped = partial(self.health.count, "skipped")
+            self._worker: NewestWorker[Any] = kept(
+                NewestWorker(self._work, self._period_s, self._is_ready, skipped)
+            )
             self.input: CameraInput = kept(
                 CameraInput(node, self.health, self._on_image, connections.input_reliability)
             )
             self.close = stack.pop_all().close
 
     def _on_image(self, image: Any) -> None:
-        if self._worker.offer((image, time.monotonic())):
-            self.health.count("skipped")
+        self._worker.offer((image, time.monotonic()))
+
+    def _is_ready(self, item: tuple[Any, float]) -> bool:
+        return self._robot.is_ready(item[0].header, item[1])
 
     def _period_s(self) -> float:
         max_rate = self._parameters[Streaming].max_rate
@@ -92,19 +110,29 @@ class Pipeline:
         options = self._parameters[IntrinsicsOptions]
         camera = self._intrinsics.camera(rgb.shape[1], rgb.shape[0], self.input, options)
         placement = self._place(image.header)
-        topics = [
-            topic
-            for topic in self._outputs.heard()
-            if (camera or topic == PREVIEW) and not (placement.refusal and topic == POINTS)
-        ]
-        if topics:
-            header = Header(stamp=image.header.stamp, frame_id=placement.frame_id)
-            result = self._estimate(rgb, camera, header, placement)
-            self._publish(topics, header, result)
+        header = Header(stamp=image.header.stamp, frame_id=placement.frame_id)
+        robot = self._robot.state(header, camera, placement) if camera else RobotState()
+        if topics := self._possible_topics(camera, placement, robot):
+            result = self._estimate(rgb, camera, header, placement, robot)
+            self._publish(topics, header, result, robot)
             self._stamps.answered = camera is not None
             self.health.finished(time.monotonic() - arrived_s)
         if result.blank if topics else is_blank(rgb):
             self._warn("blank", BLANK)
+
+    def _possible_topics(
+        self, camera: Camera | None, placement: Placement, robot: RobotState
+    ) -> list[str]:
+        """Those that have a subscriber, and that this image can be given on."""
+        heard = self._outputs.heard()
+        if camera is None:
+            return [topic for topic in heard if topic == PREVIEW]
+        if placement.refusal:
+            return [topic for topic in heard if topic not in (POINTS, OBSTACLES, SCAN)]
+        if not robot.floor and {OBSTACLES, SCAN} & {*heard}:
+            self._obstacles.withhold(robot.why_no_floor)
+            return [topic for topic in heard if topic not in (OBSTACLES, SCAN)]
+        return heard
 
     def _is_repeat(self, header: Header, arrived_s: float) -> bool:
         if repeat := self._stamps.is_repeat(seconds(header.stamp), arrived_s):
@@ -134,21 +162,34 @@ class Pipeline:
             text = "the image names no frame, so TF cannot place the cloud; set frame_id"
             self._warn("frame_id", text)
         elif self._view:
-            self._view.attach(placement.frame_id, placement.rotation_deg)
+            self._view.attach(placement.frame_id, upright_body_axes(placement.rotation_deg))
         return placement
 
     def _estimate(
-        self, rgb: NDArray[np.uint8], camera: Camera | None, header: Header, placement: Placement
+        self,
+        rgb: NDArray[np.uint8],
+        camera: Camera | None,
+        header: Header,
+        placement: Placement,
+        robot: RobotState,
     ) -> DepthResult:
         self._estimator.filtering, rotation = self._parameters[Filtering], placement.rotation_deg
         if camera is None:
             camera = preview_camera(rgb.shape[1], rgb.shape[0])
             return self._estimator(rgb, camera, rotation=rotation)
         anchors = self._sparse_depth(header, camera, placement)
+        if (mounted := self._parameters[Robot]) != self._mounted:
+            self._mask, self._mounted = read_mask(mounted.mask), mounted
+            self._stream.reset()  # What it has learnt of the mount's errors no longer holds.
+        given: dict[str, Any] = {"rotation": rotation, "floor": robot.floor, "mask": self._mask}
         if self._parameters[Streaming].steady:
-            result = self._stream(rgb, camera, seconds(header.stamp), anchors, rotation=rotation)
+            stamp_s, pose = seconds(header.stamp), robot.world_from_camera
+            result = self._stream(rgb, camera, stamp_s, anchors, pose=pose, **given)
         else:
-            result = self._estimator(rgb, camera, anchors, rotation=rotation)
+            result = self._estimator(rgb, camera, anchors, **given)
+        self.health.facts["scale_sources"] = ", ".join(result.sources) or "network"
+        if result.mount_fault:
+            self._warn("mount", f"check the camera's mount: {result.mount_fault}")
         if self._anchors:
             self.health.facts["anchors_used"] = str(result.anchors_used)
         if anchors is not None and not result.anchors_used:
@@ -168,8 +209,12 @@ class Pipeline:
             self._warn("anchors", f"no anchors: {error}")
             return None
 
-    def _publish(self, topics: list[str], header: Header, result: DepthResult) -> None:
+    def _publish(
+        self, topics: list[str], header: Header, result: DepthResult, robot: RobotState
+    ) -> None:
         output, organized = self._parameters[Output], self._parameters[Streaming].organized
+        settings, stride = self._parameters[Obstacles], output.cloud_stride
+        self._outputs.send(self._obstacles.make(topics, header, result, robot, settings, stride))
         withheld = self._outputs.publish(topics, header, result, output, organized)
         if withheld and not result.blank:
             self._warn("cloud", f"no cloud is published, because {why_no_points(result)}")

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from acanet_core.geometry.floor import FloorPlane
 from acanet_core.geometry.frame_axes import BodyFrameError, Lookup, optical_frame, up_direction
+from acanet_core.geometry.poses import Pose
 from acanet_core.geometry.rotation import chosen_rotation
 from acanet_core.settings import Mount
 from acanet_core.topics import is_body_frame
@@ -13,6 +15,13 @@ class Placement(NamedTuple):
     frame_id: str
     rotation_deg: int
     refusal: str = ""  # Why no points may be given in this frame
+
+
+def upright_body_axes(rotation_deg: int) -> Pose:
+    """Optical from body axes, for an image that this clockwise turn makes upright."""
+    pose = FloorPlane.from_mount(1, 0, rotation_deg).camera_from_floor
+    pose[:3, 3] = 0
+    return pose
 
 
 def place(

@@ -16,6 +16,7 @@ WIRING = {
     "camera_info": Rule("", "Its CameraInfo topic; empty is the image's sibling"),
     "scan": Rule("", "A LaserScan topic to use as sparse depth"),
     "anchors": Rule("", "A PointCloud2 topic to use as sparse depth"),
+    "odom": Rule("", "The Odometry topic; empty is odom, in the nodes' namespace"),
     "namespace": Rule("", "The nodes' namespace"),
     "params_file": Rule("", "A parameter file, such as a copy of config/depth.yaml"),
     "use_sim_time": Rule(False, "Take the time from /clock"),

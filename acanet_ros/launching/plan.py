@@ -45,7 +45,8 @@ class Plan:
             ("image", wiring["image"]),
             ("camera_info", wiring["camera_info"] or camera_info_topic(wiring["image"])),
         ]
-        self.processes = [depth := self._process("acanet", camera + self._anchor_topic())]
+        odom = [("odom", wiring["odom"])] if wiring["odom"] else []
+        self.processes = [depth := self._process("acanet", camera + odom + self._anchor_topic())]
         if "source" in self._values:
             self.processes.append(self._process("acanet_player", camera))
         if "acanet_map" in nodes:

@@ -16,6 +16,7 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from acanet_core import Camera
+from acanet_core.geometry.poses import pose_matrix
 from acanet_ros.common.messages import camera_info_message, image_message
 from acanet_ros.common.transforms import LATCHED, Transforms
 from images import relative_error
@@ -113,6 +114,47 @@ def test_tf_turns_the_image_upright_and_gives_its_optical_frame(probe, scene, ex
     sent.header.frame_id = "bare"
     assert probe.reports("its z axis points up", lambda: probe.send(sent))["level"] == 1
     assert {each.header.frame_id for each in probe.heard["points"]} == {"eye"}
+
+
+def test_tf_gives_the_floor_the_motion_and_the_scans_frame(probe, scene, estimator):
+    camera = link("base_link", "camera_optical", x=0.2, xyzw=OPTICAL_IN_BODY)
+    footprint = link("base_link", "base_footprint")
+    camera.transform.translation.z, footprint.transform.translation.z = 0.3, -0.1
+    probe.publish("/tf_static", TFMessage(transforms=[camera, footprint]), LATCHED)
+    probe.start()
+    transforms = Transforms(probe.node, "this test")
+    depth, scan = probe.ask(image(scene.rgb), info(scene.camera), ["depth/image", "scan"])
+    floored = estimator(scene.rgb, scene.camera, floor=(0, -1, 0, 0.4))
+    assert relative_error(array(depth), floored.depth) < 1e-3
+    probe.until(lambda: scan.header.frame_id in transforms.parents())
+    footprint_from_scan = transforms.at("base_footprint", scan.header.frame_id, scan.header.stamp)
+    np.testing.assert_allclose(
+        footprint_from_scan, pose_matrix([0.2, 0, 0], [0, 0, 0, 1]), atol=1e-6
+    )
+    transforms.close()
+
+    def drive():
+        sec = probe.send(image(scene.rgb), stamp=100)
+        moves = [link("odom", "base_link", sec + step) for step in (0, 1)]
+        probe.publish("/tf", TFMessage(transforms=moves))
+
+    probe.until(lambda: probe.status().get("odometry") == "TF, odom", drive)
+    assert probe.status()["floor"] == "base_footprint"
+
+
+def test_a_static_odom_and_a_footprint_at_the_camera_are_not_used(probe, scene):
+    links = [
+        link("odom", "base_footprint"),
+        link("base_footprint", "camera_optical", xyzw=OPTICAL_IN_BODY),
+    ]
+    probe.publish("/tf_static", TFMessage(transforms=links), LATCHED)
+    probe.start()
+    probe.listen("scan")
+    status = probe.reports(
+        "not on the floor", lambda: probe.send(image(scene.rgb), info(scene.camera))
+    )
+    assert status["level"] == 1 and "no moving odom" in status["odometry"]
+    assert not probe.heard["scan"]
 
 
 def start_mapper(probe, path, **parameters):

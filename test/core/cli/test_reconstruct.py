@@ -4,10 +4,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from acanet_core.cli.main import main
 from samples.recordings import Bag, write_tum
 from scans import OPTICAL_IN_BODY, scan_fields
+from scenes import floor_of
 
 o3d = pytest.importorskip("open3d")
 
@@ -80,6 +82,31 @@ def test_why_images_were_left_out_or_not_anchored_is_said(tmp_path, capsys, demo
     errors = capsys.readouterr().err
     assert "1 of 4 images were not fused: there is no pose" in errors
     assert re.search(f"3 of 4 images were not anchored: {cause}", errors)
+
+
+@pytest.mark.parametrize(
+    ("below_m", "options", "said"),
+    [
+        (0, [], "floor in 3"),
+        (0, ["--floor=none"], "the network alone in 3"),
+        (-5, [], "3 of 3 images were not measured by the floor: TF has the camera -"),
+    ],
+)
+def test_a_bags_base_footprint_gives_the_floor(
+    tmp_path, capsys, demo, result, below_m, options, said
+):
+    plane = floor_of(result)
+    turn = Rotation.from_matrix(plane.camera_from_floor[:3, :3].T).as_quat()
+    with Bag(tmp_path / "robot") as bag:
+        bag.transform("/tf_static", 0.5, "base_link", "optical", (0, 0, plane.height_m), turn)
+        bag.transform("/tf_static", 0.5, "base_link", "base_footprint", (0, 0, -below_m))
+        for stamp_s in 1.0, 1.1, 1.2:
+            bag.transform("/tf", stamp_s, "odom", "base_link")
+            bag.picture(stamp_s, demo.rgb, demo.camera)
+    main(
+        ["reconstruct", f"{tmp_path}/robot", f"--out={tmp_path}/m.ply", "--quality=fast", *options]
+    )
+    assert said in "".join(capsys.readouterr())
 
 
 def test_an_unreadable_image_fails_the_run_but_the_mesh_is_saved(acanet, demo):

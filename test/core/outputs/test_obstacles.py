@@ -5,7 +5,7 @@ import pytest
 
 from acanet_core import AcanetError
 from acanet_core.geometry.floor import FloorPlane
-from acanet_core.outputs.obstacles import obstacle_mask, planar_scan
+from acanet_core.outputs.obstacles import floor_in_view_m, obstacle_mask, planar_scan
 from acanet_core.refine.fusion import fuse
 from acanet_core.settings import Obstacles
 from images import result_of
@@ -55,6 +55,19 @@ def test_a_camera_that_looks_down_has_its_floor_frame_under_it():
     pose = FloorPlane.from_mount(1.0, 30).camera_from_floor
     np.testing.assert_allclose(pose @ [3**0.5, 0, 0, 1], [0, 0, 2, 1], atol=1e-9)
     np.testing.assert_allclose(pose[:3, 1], [-1, 0, 0], atol=1e-9)
+
+
+def test_the_floor_is_in_view_from_the_images_lower_corners_or_from_past_the_robots_body():
+    result, _ = seen(FLOOR)
+    corner = np.hypot(1, 160 / 260)
+    assert floor_in_view_m(result) == pytest.approx((0.4 * 260 / 120 * corner, np.inf), rel=0.03)
+    body = np.zeros((240, 320), bool)
+    body[180:, 140:180] = True
+    assert floor_in_view_m(replace(result, mask=body))[0] == pytest.approx(0.4 * 260 / 60, rel=0.04)
+    steep = replace(
+        result, floor_plane=FloorPlane.from_mount(1, 45 + np.degrees(np.arctan(6 / 13)))
+    )
+    assert floor_in_view_m(steep)[1] == pytest.approx(1, rel=0.01)
 
 
 def test_with_no_mount_there_are_no_obstacles():

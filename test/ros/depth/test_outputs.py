@@ -5,10 +5,11 @@ import pytest
 
 from acanet_core.outputs.depth_images import metres, millimetres
 from acanet_core.outputs.preview import preview_bgr
+from acanet_ros.depth.outputs import OBSTACLES, SCAN
 from images import in_debian_python
 from probe import TOPICS, array, image, info
 
-NAMES = [topic.removeprefix("~/") for topic in TOPICS]
+NAMES = [topic.removeprefix("~/") for topic in TOPICS if topic not in (OBSTACLES, SCAN)]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from acanet_core.geometry.frame_axes import ancestry
 from acanet_core.geometry.poses import pose_matrix, transform_values
 from acanet_core.settings import Mount
-from acanet_ros.depth.placement import place
+from acanet_ros.depth.placement import place, upright_body_axes
 from scans import OPTICAL_IN_BODY
 
 PARENTS = {"camera": "base_link", "eye": "camera", "bare": "base_link"}
@@ -33,8 +33,7 @@ def test_tf_gives_the_optical_frame_and_the_turn(roll_deg):
 @pytest.mark.parametrize("roll_deg", [0, 90, 180, 270])
 def test_the_view_frame_of_a_rolled_camera_is_level(roll_deg):
     transforms = pytest.importorskip("acanet_ros.common.transforms")
-    link = transforms.TransformStamped().transform
-    link.rotation = transforms.upright_body_axes(roll_deg)
+    link = transforms.transform_message(upright_body_axes(roll_deg))
     eye_from_view = pose_matrix([0, 0, 0], transform_values(link)[3:])
     base_from_view = robot(roll_deg)[1]("base_link", "eye") @ eye_from_view
     np.testing.assert_allclose(base_from_view[:3, :3], np.eye(3), atol=1e-9)
