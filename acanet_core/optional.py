@@ -6,8 +6,8 @@ from typing import Any
 from acanet_core.errors import AcanetError
 
 
-def require(module: str, purpose: str, cure: str) -> Any:
+def require(module: str, purpose: str, fix: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise AcanetError(f"{purpose} needs {module} ({error}); {cure}") from error
+        raise AcanetError(f"{purpose} needs {module} ({error}); {fix}") from error

@@ -14,13 +14,13 @@ from acanet_core.optional import require
 
 LABELLED = "nyu_depth_v2_labeled.mat"
 SPLITS = "splits.mat"
-CURE = "install h5py"
+FIX = "install h5py"
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     try:
-        with require("h5py", f"reading {path.name}", CURE).File(path, "r") as file:
+        with require("h5py", f"reading {path.name}", FIX).File(path, "r") as file:
             yield file
     except (OSError, KeyError, IndexError) as error:
         raise AcanetError(f"cannot read {path}: {error}") from error

@@ -21,7 +21,7 @@ class TokenBudgets:
 
 @dataclass(frozen=True)
 class ViewConvention:
-    """The network sees the whole picture, undistorted, and is told what each patch looks at.
+    """The network sees the whole image, undistorted, and is told what each patch looks at.
 
     A view spends its token budget, unless that would magnify past `max_focal_px`, the most that
     training showed. So a wide lens lowers the focal length, and costs no more than a normal one.
@@ -33,7 +33,7 @@ class ViewConvention:
     tokens: TokenBudgets = TokenBudgets()
 
     def grid(self, span_x: float, span_y: float, tokens: int) -> tuple[int, int]:
-        """Columns and rows of patches for a picture whose sides span this much at 1 m."""
+        """Columns and rows of patches for a image whose sides span this much at 1 m."""
         patches_per_m = min(
             math.sqrt(tokens / (span_x * span_y)), self.max_focal_px / self.patch_px
         )

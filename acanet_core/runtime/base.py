@@ -25,8 +25,8 @@ class Session(Protocol):
 
     def __call__(self, rgb: NDArray[np.uint8]) -> Inference: ...
 
-    def batch(self, pictures: Sequence[NDArray[np.uint8]]) -> list[Inference]:
-        return [self(rgb) for rgb in pictures]
+    def batch(self, rgbs: Sequence[NDArray[np.uint8]]) -> list[Inference]:
+        return [self(rgb) for rgb in rgbs]
 
 
 class Runtime(Protocol):

@@ -31,10 +31,10 @@ class TorchSession(Session):
     def __call__(self, rgb: NDArray[np.uint8]) -> Inference:
         return self.batch([rgb])[0]
 
-    def batch(self, pictures: Sequence[NDArray[np.uint8]]) -> list[Inference]:
+    def batch(self, rgbs: Sequence[NDArray[np.uint8]]) -> list[Inference]:
         together, inferences = max(1, BATCH_PIXELS // math.prod(self.size)), list[Inference]()
-        for start in range(0, len(pictures), together):
-            group = pictures[start : start + together]
+        for start in range(0, len(rgbs), together):
+            group = rgbs[start : start + together]
             frames = torch.stack([torch.from_numpy(rgb).to(self.device) for rgb in group])
             outputs = self.on_device(frames)
             inferences += map(Inference, *([each.cpu().numpy() for each in o] for o in outputs))

@@ -17,7 +17,7 @@ from acanet_core.network.readout import Readout
 from acanet_core.optional import require
 
 TOLERANCE = 1e-3  # The largest relative difference from PyTorch
-CURE = "install acanet_ros with its [export] extra"
+FIX = "install acanet_ros with its [export] extra"
 
 
 class DepthAndSigma(nn.Module):
@@ -42,12 +42,12 @@ def export_onnx(
 
     With `fixed_lens`, `view`'s rays are not an input.
     """
-    if torch.__version__ < "2.6":
+    if torch.__version__ < "2.8":
         raise AcanetError(
-            "export needs torch 2.6 or later; export on another machine, and copy the file"
+            "export needs torch 2.8 or later; export on another machine, and copy the file"
         )
-    runtime = require("onnxruntime", "export", CURE)
-    require("onnxscript", "export", CURE)
+    runtime = require("onnxruntime", "export", FIX)
+    require("onnxscript", "export", FIX)
     runtime.disable_telemetry_events()
     rays = torch.from_numpy(network.spec.view.rays(view))[None]
     inputs = {"image": torch.from_numpy(sample).permute(2, 0, 1)[None].float().contiguous()}

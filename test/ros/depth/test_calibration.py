@@ -28,8 +28,8 @@ def test_without_calibration_only_the_preview_is_published(probe, scene):
         assert array(probe.ask(sent, calibration, ["depth/preview"])).any()
         status = probe.reports(cause, lambda: probe.send(sent))
         assert status["level"] == 2 and status["calibration"].startswith("none")
-    for cure in f"{probe.namespace}/camera_info", "calibration to a file", "hfov":
-        assert cure in status["message"]
+    for fix in f"{probe.namespace}/camera_info", "calibration to a file", "hfov":
+        assert fix in status["message"]
     assert probe.log.count("no CameraInfo has arrived") == 1
     assert not any(probe.heard[topic] for topic in ("depth/image", "points", *INFO))
     assert probe.set("hfov", 90).successful
