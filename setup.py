@@ -58,7 +58,7 @@ setup(
             "matplotlib>=3.5.1",
             "tensorboard>=2.18.0",
         ],
-        "test": ["hypothesis>=6.36.0", "psutil>=5.9.0", "pytest>=7.0.0", "setuptools>=70.1"],
+        "test": ["hypothesis>=6.36.0", "psutil>=5.9.0", "pytest>=7.0.0"],
         "lint": [
             "import-linter",
             "mypy",
