@@ -38,7 +38,7 @@ class ModelFile:
         """Check a file, or the shipped model if `model` is "default", and read its header."""
         path = SHIPPED if model == "default" else Path(model).expanduser().absolute()
         if not path.is_file():
-            raise AcanetError(f"the model file {path} does not exist")
+            raise AcanetError(f"the model file {model} does not exist")
         try:
             with safe_open(path, "numpy") as file:
                 metadata = file.metadata() or {}
