@@ -5,6 +5,8 @@ from typing import Any
 
 from acanet_core.errors import AcanetError
 
+MAP_EXTRA = "install acanet_ros with its [map] extra, which needs Python 3.14 or earlier for now"
+
 
 def require(module: str, purpose: str, fix: str) -> Any:
     try:

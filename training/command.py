@@ -41,7 +41,11 @@ def report(run: RunFolder) -> None:
     else:
         _warn(f"{run.model} has no record of a calibration: run python -m {__package__}.calibrate")
     model = shlex.quote(str(run.model.resolve()))
-    print(f"done: {run.model}\nros2 launch acanet_ros depth.launch.py model:={model}")
+    print(
+        f"done: {run.model}\n"
+        "To use it, add your camera to this command, as image:=TOPIC or source:=0 for a webcam:\n"
+        f"ros2 launch acanet_ros depth.launch.py model:={model}"
+    )
 
 
 def _report_scores(run: RunFolder) -> None:

@@ -46,8 +46,9 @@ class RunFolder:
             half_claimed = found == {self.recipe} and self.recipe.read_bytes() == _encoded(recipe)
             if found and not half_claimed:
                 raise self._refusal("is neither empty nor a training run")
-        elif _essence(read_recipe(self.recipe)) != _essence(recipe):
-            raise self._refusal("holds a run of another recipe")
+        elif (stored := _essence(read_recipe(self.recipe))) != (given := _essence(recipe)):
+            changes = ", ".join(_differences(asdict(stored), asdict(given)))
+            raise self._refusal(f"holds a run of another recipe, in which {changes}")
         elif self.data.read_text() != fingerprint:
             raise self._refusal("holds a run on other data")
 
@@ -124,6 +125,14 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def _encoded(recipe: Recipe) -> bytes:
     return msgspec.yaml.encode(asdict(recipe))
+
+
+def _differences(stored: Any, given: Any, name: str = "") -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(given, dict):
+        for key in stored | given:
+            yield from _differences(stored.get(key), given.get(key), f"{name}.{key}".lstrip("."))
+    elif stored != given:
+        yield f"{name} is {stored!r} (not {given!r})"
 
 
 def _essence(recipe: Recipe) -> Recipe:

@@ -114,22 +114,26 @@ def run(arguments: argparse.Namespace) -> None:
         (entry, up) for source, up in zip(sources, ups, strict=True) for entry in source.entries
     )
     counts = [source.length or 0 for source in sources]
-    done, failed, uncalibrated, cause, failure = 0, 0, 0, "", ""
+    done, failed, cause, failure = 0, 0, "", ""
+    uncalibrated: list[str] = []
     for name, outcome in tqdm(outcomes, total=sum(counts) if all(counts) else None, disable=None):
         try:
             note = outcome.result()
             done += 1
         except UncalibratedError as error:
-            uncalibrated, note, cause = uncalibrated + 1, "", str(error)
+            uncalibrated.append(name)
+            note, cause = "", str(error)
         except AcanetError as error:
             failed, note, failure = failed + frames_lost_by(error), str(error), name
         if note:
             tqdm.write(f"{name}: {note}", sys.stderr)
-    total = done + failed + uncalibrated
+    total = done + failed + len(uncalibrated)
     print(f"wrote depth for {done} of {total} images to {arguments.out}")
     if uncalibrated:
+        names = ", ".join(uncalibrated[:3]) + (", ..." if uncalibrated[3:] else "")
         raise AcanetError(
-            f"{uncalibrated} of {total} images have only a preview, because {cause}. For metres, "
+            f"{len(uncalibrated)} of {total} images have only a preview ({names}), "
+            f"because {cause}. For metres, "
             "give --camera FILE or --hfov DEGREES, or an input with CameraInfo or EXIF focal length"
         )
     if failure:

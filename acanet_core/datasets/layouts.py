@@ -38,7 +38,9 @@ def read_frames(
 ) -> list[StoredFrame]:
     """A path that is one list, folder of frames or recording gives it all, whatever `split` is."""
     if not (frames := _read(path, split, reading)):
-        raise AcanetError(f"{path} holds no {split} frames in a layout of docs/training.md")
+        has_lists = split == "test" and any(path.glob("*.txt"))
+        hint = f"; to score another list, name its file, as in {path}/NAME.txt" if has_lists else ""
+        raise AcanetError(f"{path} holds no {split} frames in a layout of docs/training.md{hint}")
     _check_scale(path, frames)
     return frames
 

@@ -72,7 +72,11 @@ def colour_topic(reader: AnyReader, path: Path, wanted: str) -> str:
         return matching[0]
     if not colour:
         raise AcanetError(f"{path} holds no colour images")
-    raise AcanetError(f"choose the topic to read from {path}: {', '.join(cameras)}")
+    choice = f"choose the topic to read from {path}: {', '.join(cameras)}"
+    if wanted and not matching:
+        fault = "holds no colour images" if named(reader.topics, wanted) else "is not in the bag"
+        raise AcanetError(f"the topic {wanted} {fault}; {choice}")
+    raise AcanetError(choice)
 
 
 def info_topic_of(reader: AnyReader, image_topic: str) -> str:

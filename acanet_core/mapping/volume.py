@@ -12,7 +12,7 @@ from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
 from acanet_core.geometry.poses import Pose
 from acanet_core.io.ply import PRECISE_VERTEX, write_ply
-from acanet_core.optional import require
+from acanet_core.optional import MAP_EXTRA, require
 from acanet_core.outputs.cloud import coloured_points
 from acanet_core.settings import Fusion
 
@@ -35,7 +35,7 @@ class Volume:
     """At `max_map_mb` the map is `full`: known space is still refined, but none is added."""
 
     def __init__(self, settings: Fusion = Fusion()) -> None:
-        self._o3d = o3d = require("open3d", "mapping", "install acanet_ros with its [map] extra")
+        self._o3d = o3d = require("open3d", "mapping", MAP_EXTRA)
         o3d.utility.set_verbosity_level(o3d.utility.VerbosityLevel.Error)
         self.settings = settings
         self.frames = 0

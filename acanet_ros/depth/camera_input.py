@@ -45,7 +45,12 @@ class CameraInput:
             and not name.startswith(f"{self._node.get_fully_qualified_name()}/")
             and self._node.count_publishers(name)
         ]
-        text = f"no image on {self.image_topic}; image topics: {', '.join(others) or 'none'}"
+        if self.image_topic in others:
+            others.remove(self.image_topic)
+            detail = ", although it has a publisher; other image topics"
+        else:
+            detail = "; image topics"
+        text = f"no image on {self.image_topic}{detail}: {', '.join(others) or 'none'}"
         self._health.raise_problem("input", logging.ERROR, text)
 
     def _on_info(self, info: CameraInfo) -> None:

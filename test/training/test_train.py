@@ -189,7 +189,7 @@ def test_a_mixture_is_validated_and_calibrated_on_each_source(folder):
 
 
 def test_another_run_is_never_overwritten(folder, whole):
-    with pytest.raises(AcanetError, match="another recipe"):
+    with pytest.raises(AcanetError, match=r"another recipe, in which seed is 0 \(not 1\);"):
         run(folder, "whole", "seed=1")
     (folder / "other.txt").write_text("rgb.png half.png 519\n")
     with pytest.raises(AcanetError, match="other data"):

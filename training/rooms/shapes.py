@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from acanet_core.optional import require
+from acanet_core.optional import MAP_EXTRA, require
 
 Floats = NDArray[Any]
 
@@ -24,7 +24,7 @@ class Shape(Enum):
 
 
 def open3d() -> Any:
-    return require("open3d", "rendering rooms", "install acanet_ros with its [map] extra")
+    return require("open3d", "rendering rooms", MAP_EXTRA)
 
 
 @cache

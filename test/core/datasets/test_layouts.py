@@ -140,6 +140,12 @@ def test_training_never_gets_a_test_split(tmp_path):
         read_frames(tmp_path, "train")
 
 
+def test_a_folder_without_a_test_list_suggests_naming_another(tmp_path):
+    plain(tmp_path, "train", 1)
+    with pytest.raises(AcanetError, match=r"holds no test frames.*name its file"):
+        read_frames(tmp_path, "test")
+
+
 def test_a_wrong_scale_is_an_error_until_the_right_one_is_given(tmp_path):
     write_pair(tmp_path, "0.png", "0d.png", 0, 10_000)
     append(tmp_path / "list.txt", f"0.png 0d.png {NYU_FOCAL_PX}")

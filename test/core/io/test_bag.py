@@ -130,6 +130,10 @@ def test_mono16_is_depth_by_its_topic_or_by_the_users_word(tmp_path):
         bag.write("/cam/range", 1, bag.image(bag.header(1, "optical"), MILLIMETRES, "mono16"))
     with pytest.raises(AcanetError, match=r"choose the topic.*/cam/image_raw, /cam/range"):
         open_source(tmp_path / "walk")
+    with pytest.raises(AcanetError, match=r"/rear is not in the bag; choose.*/cam/image_raw"):
+        open_source(tmp_path / "walk", "/rear")
+    with pytest.raises(AcanetError, match="/cam/camera_info holds no colour images"):
+        open_source(tmp_path / "walk", "/cam/camera_info")
     reading = DatasetOptions(topic="/cam/image_raw", depth_topic="/cam/range")
     assert (read_frames(tmp_path / "walk", reading=reading)[0].load().depth_m == 1.5).all()
 

@@ -21,6 +21,13 @@ def test_no_image_names_the_topic_and_those_that_exist(probe, scene):
     assert status["message"] in probe.log
 
 
+def test_no_image_says_that_a_silent_publisher_exists(probe, scene):
+    probe.publish("image", image(scene.rgb))  # Before the node is there to hear it
+    probe.start()
+    status = probe.reports(f"no image on {probe.namespace}/image, although it has a publisher")
+    assert status["message"].count(f"{probe.namespace}/image") == 1
+
+
 def test_a_camera_that_starts_late_and_restarts_with_another_reliability(probe, scene):
     probe.start()
     probe.until(lambda: "active on" in probe.log)
