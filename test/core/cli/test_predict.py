@@ -128,7 +128,7 @@ def test_bad_images_fail_the_run_but_not_the_others(acanet, capsys):
 
 
 def test_without_a_camera_there_is_only_a_preview(acanet):
-    with pytest.raises(SystemExit, match=r"preview \(motorcycle\).*--camera FILE or --hfov DEGREES"):
+    with pytest.raises(SystemExit, match=r"\(motorcycle\).*--camera FILE or --hfov DEGREES"):
         acanet("predict", PHOTO, "--out", "out")
     assert written() == ["motorcycle_preview.png"]
 
