@@ -56,9 +56,7 @@ def test_export_gives_the_estimators_depth(acanet, demo, estimator, lens):
 
 def test_bench_lists_each_stage(acanet):
     printed = acanet("bench", "--frames", 1)
-    assert {"image to depth", "mask", "cloud"} < {
-        *re.findall(r"(?m)^(\w.*?) +[\d.]+ ms$", printed)
-    }
+    assert {"image to depth", "mask", "cloud"} < {*re.findall(r"(?m)^(\w.*?) +[\d.]+ ms$", printed)}
 
 
 def test_help_waits_for_no_library():
