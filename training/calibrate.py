@@ -18,12 +18,14 @@ from .sigma import SigmaFit, fit_sigma
 from .splits import HeldOut, read_splits
 
 
-def calibrate(model: ModelFile, sets: Sequence[HeldOut], out: Path) -> SigmaFit:
+def calibrate(
+    model: ModelFile, sets: Sequence[HeldOut], out: Path, most: float | None = None
+) -> SigmaFit:
     """Write the model with its new `sigma_gain`."""
     if out.exists():
         raise AcanetError(f"{out} exists; choose a new file")
     out.parent.mkdir(parents=True, exist_ok=True)
-    fit = fit_sigma(DepthEstimator(model.path), sets)
+    fit = fit_sigma(DepthEstimator(model.path), sets, most)
     write_model(out, replace(model.spec, sigma_gain=fit.gain), *model.read())
     return fit
 
@@ -51,11 +53,19 @@ def main() -> None:
     parser.add_argument(
         "--recipe", help=f"The one that trained it (default: the {RECIPE} beside it, if any)"
     )
+    parser.add_argument(
+        "--max-coverage",
+        type=float,
+        metavar="SHARE",
+        help="Widen sigma no further than this share of the largest source, as 0.93",
+    )
     add_settings(parser, DatasetOptions)
     given = parser.parse_intermixed_args()
     with exit_on_error("stopped"):
         model, splits = ModelFile.open(given.model), read_splits(given.data, data_settings(given))
-        print(f"{calibrate(model, splits.held_out, given.out)}\nwrote {given.out}")
+        print(
+            f"{calibrate(model, splits.held_out, given.out, given.max_coverage)}\nwrote {given.out}"
+        )
 
 
 if __name__ == "__main__":

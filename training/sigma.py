@@ -37,13 +37,19 @@ class SigmaFit(NamedTuple):
         return f"sigma is calibrated: with a gain of {self.gain}, its 90% interval holds {held}"
 
 
-def fit_sigma(estimator: DepthEstimator, sets: Sequence[HeldOut]) -> SigmaFit:
+def fit_sigma(
+    estimator: DepthEstimator, sets: Sequence[HeldOut], most: float | None = None
+) -> SigmaFit:
+    """The gain stops short where the largest source's coverage reaches `most`."""
     curves = [_coverage_curves(estimator, each.frames) for each in sets]
     shares = np.array([each.share for each in sets]) / sum(each.share for each in sets)
     means = np.array([each.mean(0) for each in curves])
     variances = np.array([each.var(0) / len(each) for each in curves])
     assured = shares @ means - NINETY_PERCENT * np.sqrt(shares**2 @ variances)
-    if not (enough := (assured >= COVERAGE) & (means.min(0) >= LEAST_COVERAGE)).any():
+    enough = (assured >= COVERAGE) & (means.min(0) >= LEAST_COVERAGE)
+    if most is not None:
+        enough |= means[shares.argmax()] >= most
+    if not enough.any():
         raise AcanetError(f"the errors are over {FACTORS[-1]:.0f} times what sigma says")
     index = int(enough.argmax())
     coverage = {each.name: float(mean[index]) for each, mean in zip(sets, means, strict=True)}

@@ -38,6 +38,8 @@ def test_a_small_source_keeps_four_fifths_however_well_the_large_one_is_known(es
     alone, both = fit_sigma(estimator, [known]), fit_sigma(estimator, [known, strange])
     assert alone.coverage["known"] == pytest.approx(0.9, abs=0.01)
     assert both.coverage["strange"] == pytest.approx(0.8, abs=0.01) and both.gain > alone.gain
+    capped = fit_sigma(estimator, [known, strange], most=0.93)
+    assert capped.coverage["known"] == pytest.approx(0.93, abs=0.01) and capped.gain < both.gain
 
 
 def test_the_command_takes_a_bags_topic_and_the_recipes_border(tmp_path, monkeypatch, capsys):
