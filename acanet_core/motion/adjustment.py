@@ -19,6 +19,7 @@ DEPTH_SD, SCALE_SD = 0.35, 0.4  # Of the network: each point's, as a share, and 
 # Of odometry between keyframes: a share of the step, and a least value
 TRAVEL_SD, TURN_SD = (0.01, 0.0005), (0.005, 0.0005)
 OUTLIER_SDS = 3.0  # A step that the images put this far from its odometry counts for less.
+MIN_BASELINE, TURN_BASELINE_M = 0.04, 0.25  # As a share of the depth, and for each radian
 POINTS = 60  # That the poses are solved on
 ROUNDS, EVALUATIONS = 2, 3
 
@@ -122,6 +123,14 @@ class _Problem:
         self._move_to(x)
         information = np.square(self.weight * self.by_depth).sum((1, 2))
         sd = 1 / (self.inverse_depth * np.sqrt(information) + 1e-9)
+        # Over a short baseline, what looks like parallax is as likely an error of the lens, of a
+        # rolling shutter or of the stamps, and those grow with the turn.
+        turns = np.arccos(np.clip((np.trace(self.poses, 0, 1, 2) - 2) / 2, -1, 1))
+        needed_m = np.maximum(
+            MIN_BASELINE * self.window.estimated_m[:, None], TURN_BASELINE_M * turns
+        )
+        wide = np.linalg.norm(self.poses[:, :3, 3], axis=1) > needed_m
+        sd[~(wide & self.sighted[..., 0]).any(1)] = np.inf
         return Solution(
             self.poses, 1 / self.inverse_depth, sd, self._error_px().max(1), float(x[-1])
         )

@@ -97,6 +97,14 @@ def test_a_bad_pose_names_its_cause(estimator, demo, bad, cause):
         DepthStream(estimator)(demo.rgb, demo.camera, pose=bad)
 
 
+def test_a_real_camera_that_only_turns_triangulates_nothing(data, estimator):
+    folder, stream = data / "sequences" / "tum_fr1_rpy", DepthStream(estimator)
+    trajectory = read_trajectory(folder)
+    for stamp_s, files in list(read_tum(folder).items())[:30]:
+        frame = files.load()
+        assert not stream(frame.rgb, frame.camera, stamp_s, pose=trajectory.at(stamp_s)).sources
+
+
 def test_a_real_walk_is_more_accurate_with_its_poses(data, estimator):
     folder, stream, both = data / "sequences" / "hololens_lounge", DepthStream(estimator), []
     trajectory = read_trajectory(folder)
