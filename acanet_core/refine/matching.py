@@ -53,7 +53,7 @@ def match(before: Thumbnail, after: Thumbnail) -> Match | None:
 def _compare(
     before: Thumbnail, after: Thumbnail, before_from_after: Pose, scale_change: float
 ) -> Match | None:
-    depth_m, grey = cells(after.depth_m, after), cells(after.grey, after)
+    depth_m = cells(after.depth_m, after)
     camera = after.camera.resized(*depth_m.shape[::-1])
     x, y = camera.slopes()
     rays = np.dstack(np.broadcast_arrays(x, y, np.float32(1)))
@@ -65,9 +65,9 @@ def _compare(
     change: Floats = np.log(z_m / _sampled(cells(before.depth_m, before), came_from))
     change += scale_change
 
-    brighter = grey - _sampled(cells(before.grey, before), came_from)
+    brighter = cells(after.rgb, after) - _sampled(cells(before.rgb, before), came_from)
     exposure = np.clip(np.median(brighter), -GREY_LEVELS[1], GREY_LEVELS[1])
-    alike = ramp(cv2.blur(np.abs(brighter - exposure), (3, 3)), *GREY_LEVELS)
+    alike = ramp(cv2.blur(np.abs(brighter - exposure).max(2), (3, 3)), *GREY_LEVELS)
     alike *= inside(camera, came_from) & (np.abs(change) < MAX_SCALE_CHANGE)
     if (changes := np.sort(change[alike > 0.5])).size < MIN_MATCHED * change.size:
         return None

@@ -23,14 +23,14 @@ class History:
     """What is known of the surfaces in one frame, as corrections to the ln(depth) of its cells."""
 
     frame: Thumbnail
-    frames: Floats  # How many frames the mean is over
+    weight: Floats  # Of the frames in the mean, each of which counts by its certainty
     flicker: Floats  # To the mean of the network's estimates
     measured: Floats  # From there to what anchors last said
 
     @classmethod
     def starting(cls, frame: Thumbnail) -> "History":
         nothing = np.zeros_like(cells(frame.depth_m, frame))
-        return cls(frame, nothing + 1, nothing, nothing)
+        return cls(frame, _certainty(frame), nothing, nothing)
 
     def advanced(self, frame: Thumbnail, elapsed_s: float) -> "History":
         if not (frame.camera == self.frame.camera and (found := match(self.frame, frame))):
@@ -42,18 +42,25 @@ class History:
             found.carried(self.flicker) - found.change,
             np.median(self.flicker) - found.scale_change,
         )
-        remembered = found.carried(self.frames) * math.exp(-found.travel / MEMORY_TRAVEL)
-        frames = np.minimum(remembered + 1, MEMORY_FRAMES)
-        # A plain mean at first, so that the first frame weighs no more than any other.
-        flicker = held * (1 - 1 / frames)
-        measured = _blend(same, found.carried(self.measured), min(0, np.median(self.measured)))
+        own = _certainty(frame)
+        remembered = found.carried(self.weight) * (1 - 1 / MEMORY_FRAMES)
+        weight = own + remembered * math.exp(-found.travel / MEMORY_TRAVEL)
+        # The mean is of depth and not of its logarithm, which would draw everything nearer.
+        flicker = np.log1p(np.expm1(held) * (1 - own / weight))
+        # This may be large, so a cell that matches by chance, among others that do not, has none.
+        measured = _blend(
+            np.asarray(cv2.erode(same, np.ones((3, 3))), np.float32),
+            found.carried(self.measured),
+            min(0, np.median(self.measured)),
+        )
         measured *= math.exp(-elapsed_s / ANCHOR_MEMORY_S)
-        return History(frame, frames, limited(flicker, LEEWAY, 0), measured)
+        return History(frame, weight, flicker, measured)
 
     def prior(self, plain: DepthResult) -> Floats:
         """The correction that this frame is expected to need, at the network's resolution."""
         size = plain.coarse.shape[:0:-1]
-        return np.asarray(cv2.resize(self.flicker + self.measured, size), np.float32)
+        flicker = limited(self.flicker, LEEWAY, 0)
+        return np.asarray(cv2.resize(flicker + self.measured, size), np.float32)
 
     def updated(self, plain: DepthResult, fused: DepthResult) -> "History":
         if not fused.sources:
@@ -64,3 +71,7 @@ class History:
 
 def _blend(share: Floats, local: Floats, otherwise: Any) -> Floats:
     return np.asarray(share * local + (1 - share) * otherwise, np.float32)
+
+
+def _certainty(frame: Thumbnail) -> Floats:
+    return cells(frame.sigma, frame) ** -2

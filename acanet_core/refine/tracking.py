@@ -20,8 +20,10 @@ MIN_LIKENESS = 0.8
 class Thumbnail:
     """A frame, small enough to track in about a millisecond."""
 
+    rgb: NDArray[np.uint8]  # At any size
     grey: NDArray[np.uint8]
     depth_m: NDArray[np.float32]
+    sigma: NDArray[np.float32]  # At any size
     camera: Camera
     hidden: NDArray[np.bool_]  # The robot's own body, at any size
 
@@ -32,7 +34,12 @@ class Thumbnail:
         grey = cv2.resize(cv2.cvtColor(result.view_rgb, cv2.COLOR_RGB2GRAY), size)
         depth_m = cv2.resize(result.coarse[0], size)
         return cls(
-            np.asarray(grey), np.asarray(depth_m), result.camera.resized(*size), result.coarse_mask
+            result.view_rgb,
+            np.asarray(grey),
+            np.asarray(depth_m),
+            result.coarse[1],
+            result.camera.resized(*size),
+            result.coarse_mask,
         )
 
 

@@ -89,7 +89,7 @@ def _proves_scale(anchors: Anchors, scale: float, log_depth: Floats) -> bool:
         return False
     if sharing.sighted.sum() >= max(MIN_SIGHTED, anchors.sighted.sum() / 3):
         return True
-    reaches_back = np.quantile(sharing.estimated, 0.9) > np.quantile(log_depth, 0.98) - EDGE
+    reaches_back = np.quantile(sharing.estimated, 0.98) > np.quantile(log_depth, 0.98) - EDGE
     several_surfaces = reaches_back or _spread(sharing.estimated) > RELIEF
     if scale > LEEWAY:  # Points that pass through an object have the room's relief, not its own.
         misfit = np.quantile(np.abs(offset), 0.68)
