@@ -55,7 +55,7 @@
     # Metres; anything farther is marked too far, as at the model's limit (0 to 100)
     max_depth: 100.0
     # Pixels whose ln(depth) is less certain than this are unreliable (0 to 10)
-    max_sigma: 0.25
+    max_sigma: 0.35
     # Degrees from face-on past which pixels between two surfaces are flying; 90 keeps them (0 to
     # 90)
     max_slant: 80.0

@@ -97,7 +97,7 @@ class Filtering(Settings):
         limits=(0, 100),
     )
     max_sigma: float = setting(
-        0.25, "Pixels whose ln(depth) is less certain than this are unreliable", limits=(0, 10)
+        0.35, "Pixels whose ln(depth) is less certain than this are unreliable", limits=(0, 10)
     )
     max_slant: float = setting(
         80.0,

@@ -17,7 +17,7 @@ from acanet_core.network.readout import Readout
 from acanet_core.optional import require
 
 TOLERANCE = 1e-3  # The largest relative difference from PyTorch
-FIX = "install acanet_ros with its [export] extra"
+FIX = "install acanet_ros with its [export] extra, on Python 3.14 or earlier"
 
 
 class DepthAndSigma(nn.Module):

@@ -96,7 +96,7 @@ def test_a_scan_that_passes_under_a_carton_leaves_it_in_place(share):
 @pytest.mark.parametrize("share", [0.02, 0.2, 0.5])
 def test_a_scan_that_hits_a_carton_brings_it_near_and_leaves_the_room(share):
     depth_m, carton, room = room_with_carton(1.1, share)
-    anchored = fuse(result_of(depth_m, sigma=0.3), row_of(room_with_carton(0.35, share)[0]))
+    anchored = fuse(result_of(depth_m, sigma=0.4), row_of(room_with_carton(0.35, share)[0]))
     np.testing.assert_allclose(anchored.depth[carton], 0.35, rtol=0.05)
     np.testing.assert_allclose(anchored.depth[room], 3.0, rtol=0.02)
     assert anchored.occupied[carton].all()

@@ -7,6 +7,7 @@ import pytest
 from acanet_core import DepthStream
 from acanet_core.datasets.tum import read_tum
 from acanet_core.refine.matching import match
+from acanet_core.refine.smoothing import LEEWAY
 from acanet_core.refine.tracking import Thumbnail
 from images import relative_error, result_of, texture
 
@@ -57,14 +58,20 @@ def test_a_cut_resets(anchored, estimator, demo):
 
 
 def test_a_real_sequence_flickers_less(data, estimator):
-    stream, scales = DepthStream(estimator), []
+    stream, scales, held_back = DepthStream(estimator), [], []
     for stamp_s, files in list(read_tum(data / "sequences" / "tum_fr1_rpy").items())[:40]:
         frame = files.load()
         known = frame.depth_m > 0
         results = estimator(frame.rgb, frame.camera), stream(frame.rgb, frame.camera, stamp_s)
         scales.append([np.median(np.log(r.depth[known] / frame.depth_m[known])) for r in results])
-    single, steadied = np.diff(scales, axis=0).std(0)
-    assert steadied < single / 2
+        held_back.append(np.median(np.log(results[1].depth / results[0].depth)) > 0.95 * LEEWAY)
+    steps, held_back = np.diff(scales, axis=0), np.array(held_back)
+    single, smoothed = steps.std(0)
+    assert smoothed < 0.8 * single
+    # Where the network jumps nearer by more than the leeway, it must be followed.
+    free = ~(held_back[1:] | held_back[:-1])
+    single, smoothed = steps[free].std(0)
+    assert free.sum() >= 15 and smoothed < single / 2
 
 
 @pytest.mark.parametrize("name", ["hololens_lounge", "tum_fr1_rpy"])

@@ -19,6 +19,8 @@ def test_the_shipped_file_is_small_and_describes_itself():
     model = ModelFile.open("default")
     assert SHIPPED.stat().st_size <= 30e6
     assert model.has_ranges
+    with safe_open(SHIPPED, "numpy") as file:
+        assert "crc32" in file.metadata()
     assert (model.spec.bins.near_m, model.spec.bins.far_m) == (0.2, 10)
 
 

@@ -24,7 +24,7 @@ SCAN = ["scan", "obstacles"]
 def robot(running):
     yield running
     defaults = {"camera_height": 0.0, "camera_pitch": 0.0, "camera_forward": 0.0, "mask": ""}
-    defaults |= {"floor": "auto", "steady": True, "obstacle_range": 3.0, "max_sigma": 0.25}
+    defaults |= {"floor": "auto", "steady": True, "obstacle_range": 3.0, "max_sigma": 0.35}
     for name, value in defaults.items():
         running.set(name, value)
 
