@@ -1,18 +1,15 @@
 """Which surfaces of a frame were seen in the last one, and how their estimated depth changed."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from acanet_core.geometry.poses import Pose, moved
 from acanet_core.geometry.sampling import NO_MAP, inside
 from acanet_core.refine.rule import Floats, ramp
 from acanet_core.refine.tracking import Thumbnail, motion
 
-CELL_PX = 4  # Of a thumbnail
 MIN_MATCHED = 0.2
 TRIMMED = 0.25  # At each end, for occlusions and things that move
 # Where a surface stops being the same one, and where it surely is
@@ -35,11 +32,6 @@ class Match:
         return _sampled(plane, self.came_from)
 
 
-def cells(plane: NDArray[Any], frame: Thumbnail) -> Floats:
-    size = frame.camera.width // CELL_PX, frame.camera.height // CELL_PX
-    return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.float32)
-
-
 def match(before: Thumbnail, after: Thumbnail) -> Match | None:
     """None after a cut, or when too little is still in view."""
     if (after_from_before := motion(before, after)) is None:
@@ -53,7 +45,7 @@ def match(before: Thumbnail, after: Thumbnail) -> Match | None:
 def _compare(
     before: Thumbnail, after: Thumbnail, before_from_after: Pose, scale_change: float
 ) -> Match | None:
-    depth_m = cells(after.depth_m, after)
+    depth_m = after.cell_depth_m
     camera = after.camera.resized(*depth_m.shape[::-1])
     x, y = camera.slopes()
     rays = np.dstack(np.broadcast_arrays(x, y, np.float32(1)))
@@ -62,10 +54,10 @@ def _compare(
     )
     z_m = np.maximum(points[..., 2], 1e-3)
     came_from = np.asarray(points @ camera.matrix[:2].T / z_m[..., None], np.float32)
-    change: Floats = np.log(z_m / _sampled(cells(before.depth_m, before), came_from))
+    change: Floats = np.log(z_m / _sampled(before.cell_depth_m, came_from))
     change += scale_change
 
-    brighter = cells(after.rgb, after) - _sampled(cells(before.rgb, before), came_from)
+    brighter = after.cell_rgb - _sampled(before.cell_rgb, came_from)
     exposure = np.clip(np.median(brighter), -GREY_LEVELS[1], GREY_LEVELS[1])
     alike = ramp(cv2.blur(np.abs(brighter - exposure).max(2), (3, 3)), *GREY_LEVELS)
     alike *= inside(camera, came_from) & (np.abs(change) < MAX_SCALE_CHANGE)

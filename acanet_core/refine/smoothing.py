@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from acanet_core.refine.matching import cells, match
+from acanet_core.refine.matching import match
 from acanet_core.refine.rule import Floats, limited
 from acanet_core.refine.tracking import Thumbnail
 from acanet_core.result import DepthResult
@@ -29,7 +29,7 @@ class History:
 
     @classmethod
     def starting(cls, frame: Thumbnail) -> "History":
-        nothing = np.zeros_like(cells(frame.depth_m, frame))
+        nothing = np.zeros_like(frame.cell_depth_m)
         return cls(frame, _certainty(frame), nothing, nothing)
 
     def advanced(self, frame: Thumbnail, elapsed_s: float) -> "History":
@@ -65,7 +65,7 @@ class History:
     def updated(self, plain: DepthResult, fused: DepthResult) -> "History":
         if not fused.sources:
             return self
-        correction = cells(np.log(fused.coarse[0] / plain.coarse[0]), self.frame)
+        correction = self.frame.cells(np.log(fused.coarse[0] / plain.coarse[0]))
         return replace(History.starting(self.frame), measured=correction)
 
 
@@ -74,4 +74,4 @@ def _blend(share: Floats, local: Floats, otherwise: Any) -> Floats:
 
 
 def _certainty(frame: Thumbnail) -> Floats:
-    return cells(frame.sigma, frame) ** -2
+    return frame.cells(frame.sigma) ** -2

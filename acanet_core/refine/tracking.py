@@ -1,6 +1,8 @@
 """The camera's motion between two frames, from tracked corners and the first frame's depth."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ from acanet_core.motion.corners import follow, new_corners, seen_motion
 from acanet_core.result import DepthResult
 
 PIXELS = 160 * 120
+CELL_PX = 4
 CORNERS = 48
 MIN_LIKENESS = 0.8
 
@@ -41,6 +44,19 @@ class Thumbnail:
             result.camera.resized(*size),
             result.coarse_mask,
         )
+
+    def cells(self, plane: NDArray[Any]) -> NDArray[np.float32]:
+        """A plane of any size, averaged over squares of `CELL_PX`."""
+        size = self.camera.width // CELL_PX, self.camera.height // CELL_PX
+        return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.float32)
+
+    @cached_property
+    def cell_depth_m(self) -> NDArray[np.float32]:
+        return self.cells(self.depth_m)
+
+    @cached_property
+    def cell_rgb(self) -> NDArray[np.float32]:
+        return self.cells(self.rgb)
 
 
 def motion(before: Thumbnail, after: Thumbnail) -> Pose | None:

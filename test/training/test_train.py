@@ -119,7 +119,8 @@ def test_fine_tuning_on_a_bag_learns_its_scale(folder, demo, capsys, monkeypatch
             bag.write("/rear/image_raw", stamp_s, other)
     monkeypatch.chdir(folder)
     out = folder / "it's $tuned"
-    overrides = ["schedule={steps: 12, batch: 1, warmup_steps: 0}", "augmentation.tokens=[100, 100]"]
+    overrides = ["schedule={steps: 12, batch: 1, warmup_steps: 0}"]
+    overrides += ["augmentation.tokens=[100, 100]"]
     overrides += ["augmentation.final_tokens=[192, 192]", "data.reading.topic=/cam/image_raw"]
     main(["train", "finetune", "--data", "room.bag", "--out", out.name, *overrides])
     table, printed = (out / "before_and_after.md").read_text(), capsys.readouterr().out
