@@ -21,11 +21,11 @@ from acanet_core import DepthEstimator
 from acanet_core.cuda_check import TOLERANCE
 from acanet_core.datasets.frames import StoredFrame
 from acanet_core.demo.scene import load_demo
-from acanet_core.estimator import CAMERAS_KEPT
 from acanet_core.geometry.camera import Camera
 from acanet_core.outputs.cloud import cloud
 from acanet_core.runtime.cuda import GraphRuntime
 from acanet_core.runtime.pytorch import TorchRuntime
+from acanet_core.runtime.sessions import CAMERAS_KEPT
 from acanet_core.timing import WARM_UP, median_ms
 from acanet_core.weights.model_file import ModelFile
 from acanet_core.weights.networks import load_network

@@ -65,7 +65,7 @@ class Scores:
                 self._count("floor marked", obstacle_mask(result)[free])
 
     def _count(self, name: str, flags: NDArray[np.bool_]) -> None:
-        self.counts[name] += flags.sum(), flags.size
+        self.counts[name] += np.array([flags.sum(), flags.size])
 
     def __str__(self) -> str:
         """Flicker is the RMS change, between frames, in the median of ln(estimate / truth)."""
