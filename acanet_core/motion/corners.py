@@ -25,12 +25,12 @@ def new_corners(
     grey: NDArray[np.uint8], known: Pixels, most: int, hidden: NDArray[np.bool_]
 ) -> Pixels:
     """Enough to bring `known` up to `most`, away from those and from the `hidden` pixels."""
+    if len(known) >= most:
+        return known[:0]
     spacing_px = round(0.45 * (grey.size / most) ** 0.5)
     taken = cv2.resize(hidden.view(np.uint8), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
     taken[tuple(known.astype(int).T[::-1])] = 1
     free = 1 - cv2.dilate(taken, np.ones((2 * spacing_px + 1,) * 2, np.uint8))
-    if len(known) >= most:
-        return known[:0]
     found, strength = cv2.goodFeaturesToTrackWithQuality(
         grey, most - len(known), QUALITY, spacing_px, free
     )

@@ -15,10 +15,8 @@ from acanet_core.refine.anchors import Anchors
 from acanet_core.refine.rule import Floats
 from acanet_core.result import DepthResult
 
-RANGE_M, MIN_DESCENT = (
-    6.0,
-    0.04,
-)  # Nearer the horizon, a small error of pitch is a large one of depth.
+# Nearer the horizon, a small error of pitch is a large one of depth.
+RANGE_M, MIN_DESCENT = 6.0, 0.04
 SLOPE, SIDEWAYS = (0.55, 1.6), 0.5  # As shares of the floor's own slope
 SCALES = (-0.25, 0.6)  # ln of the floor's estimated depth over its true depth
 SAME_LEVEL = 0.1

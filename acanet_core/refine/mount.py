@@ -11,10 +11,8 @@ from acanet_core.refine.anchors import Anchors
 from acanet_core.refine.floor import level_ratio
 from acanet_core.result import DepthResult
 
-MAX_PITCH_RAD, MAX_HEIGHT = (
-    math.radians(3),
-    0.2,
-)  # The errors that are small; the second is a share.
+# The errors that are small; the second is a share.
+MAX_PITCH_RAD, MAX_HEIGHT = math.radians(3), 0.2
 PRIOR_SD = np.array([math.radians(2), 0.05])
 FRAME_SD, MIN_CORNERS, KEPT = 0.05, 6, 0.98  # A frame's corners err together, by the first.
 FRAMES, MAX_RATIO = 20, 0.4
@@ -48,13 +46,13 @@ class MountCheck:
         return replace(result, mount_fault=self._fault(given))
 
     def _learn(self, result: DepthResult, given: FloorPlane, on_floor: Anchors) -> None:
+        if len(on_floor) < MIN_CORNERS:
+            return
         camera = result.camera.resized(*result.coarse.shape[:0:-1])
         descent = given.descent(camera).flat[on_floor.cells]
         # Each corner's ray falls by its depth times the true descent, which is the true height.
         depth = np.exp(on_floor.measured) / given.height_m
         terms, surplus = np.column_stack([depth, -np.ones_like(depth)]), 1 - depth * descent
-        if len(on_floor) < MIN_CORNERS:
-            return
         off = surplus - terms @ self._errors()
         weights = 1 / (1 + np.square((off - np.median(off)) / FRAME_SD)) / (len(off) * FRAME_SD**2)
         self._information = KEPT * self._information + (terms.T * weights) @ terms
