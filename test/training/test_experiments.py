@@ -17,6 +17,7 @@ pytest.importorskip("matplotlib")
 
 from training.experiments.__main__ import main
 from training.experiments.capacity import peak_mb
+from training.experiments.runs import ABLATIONS, recipe_of
 from training.experiments.scoring import difference
 from training.validation import depth_of
 
@@ -36,6 +37,18 @@ def test_a_steady_gain_has_a_tight_interval_and_a_mixed_one_spans_zero():
     assert difference(sums([1] * 9), sums([2] * 9), "rmse") == pytest.approx((-1, -1, -1))
     change, low, high = difference(sums([1, 2] * 5), sums([2, 1] * 5), "rmse")
     assert low < change == 0 < high
+
+
+@pytest.mark.parametrize(
+    ("backbone", "name"),
+    [("resnet18", "resnet18.a1_in1k"), ("dinov2_small", "vit_small_patch14_dinov2.lvd142m")],
+)
+def test_the_ablations_share_the_chosen_backbone(backbone, name):
+    def backbone_of(run):
+        return recipe_of(run, backbone, "a1_in1k", []).model.architecture.backbone
+
+    assert {backbone_of(run) for run in ABLATIONS} == {name}
+    assert backbone_of("resnet50") == "resnet50.a1_in1k"
 
 
 def test_one_command_runs_every_variant_and_skips_what_is_done(folder, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from ..run import train
 from ..splits import read_splits
 from . import figures, tables
 from .capacity import capacity
-from .runs import RUNS, recipe_of
+from .runs import BACKBONES, LARGER, RUNS, recipe_of
 from .scoring import score
 
 
@@ -29,7 +29,7 @@ def _load(model: Path, device: torch.device) -> ACANet:
 
 
 def run(given: argparse.Namespace, device: torch.device) -> Path:
-    recipes = {name: recipe_of(name, given.weights, given.overrides) for name in RUNS}
+    recipes = {n: recipe_of(n, given.backbone, given.weights, given.overrides) for n in RUNS}
     trained = [name for name in RUNS if name not in given.skip]
     frames = read_frames(given.data, "test", recipes["full"].data.reading)
     models = {name: train(recipes[name], given.data, given.out / name, device) for name in trained}
@@ -55,13 +55,19 @@ def run(given: argparse.Namespace, device: torch.device) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument(
+        "--backbone",
+        default=BACKBONES[0],
+        choices=BACKBONES,
+        help="That of the ablations (%(default)s). dinov2_small is frozen, and suits a CPU",
+    )
+    parser.add_argument(
         "--weights", default="tv_in1k", help="timm's name for the ImageNet weights (%(default)s)"
     )
     parser.add_argument(
         "--skip",
         action="append",
         default=[],
-        choices=("resnet50", "resnet101"),
+        choices=LARGER,
         help="Time this backbone, but do not train it",
     )
     add_run_arguments(parser)

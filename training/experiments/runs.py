@@ -1,21 +1,23 @@
-"""The variants. Each differs from ACANet on ResNet-18, `full`, in one thing."""
+"""The variants. Each differs from `full` in one thing."""
 
 from collections.abc import Sequence
 
 from ..recipe import RECIPES, Recipe, read_recipe
 
-# The backbone, and what is changed in its recipe
-RUNS: dict[str, tuple[str, list[str]]] = {
-    "full": ("resnet18", []),
-    "no_attention_loss": ("resnet18", ["loss.attention=0"]),
-    "cross_entropy": ("resnet18", ["model.architecture.head=cross_entropy"]),
-    "aspp": ("resnet18", ["model.architecture.context=aspp"]),
-    "resnet50": ("resnet50", []),
-    "resnet101": ("resnet101", []),
+ABLATIONS = {
+    "full": [],
+    "no_attention_loss": ["loss.attention=0"],
+    "cross_entropy": ["model.architecture.head=cross_entropy"],
+    "aspp": ["model.architecture.context=aspp"],
 }
+LARGER = "resnet50", "resnet101"
+RUNS = *ABLATIONS, *LARGER
+BACKBONES = "resnet18", "dinov2_small"  # Of the ablations
 
 
-def recipe_of(name: str, weights: str, overrides: Sequence[str]) -> Recipe:
-    backbone, changes = RUNS[name]
-    chosen = f"model.architecture.backbone={backbone}.{weights}"
-    return read_recipe(RECIPES / f"paper_{backbone}.yaml", [chosen, *overrides, *changes])
+def recipe_of(name: str, backbone: str, weights: str, overrides: Sequence[str]) -> Recipe:
+    """`weights` names the ImageNet weights that a ResNet starts from."""
+    backbone = name if name in LARGER else backbone
+    chosen = [f"model.architecture.backbone={backbone}.{weights}"] if "resnet" in backbone else []
+    changes = [*chosen, *overrides, *ABLATIONS.get(name, ())]
+    return read_recipe(RECIPES / f"paper_{backbone}.yaml", changes)
