@@ -7,7 +7,7 @@ from acanet_core import AcanetError, DepthEstimator
 from acanet_core.datasets.frames import StoredFrame
 from acanet_core.evaluation.metrics import NINETY_PERCENT
 from acanet_core.weights.model_file import ModelFile
-from images import CAMERA, texture
+from images import texture
 from samples.recordings import Bag
 from training.calibrate import calibrate, main
 from training.sigma import fit_sigma, views
@@ -42,12 +42,11 @@ def test_a_small_source_keeps_four_fifths_however_well_the_large_one_is_known(es
     assert capped.coverage["known"] == pytest.approx(0.93, abs=0.01) and capped.gain < both.gain
 
 
-def test_the_command_takes_a_bags_topic_and_the_recipes_border(tmp_path, monkeypatch, capsys):
-    true_m = DepthEstimator()(texture(), CAMERA).depth
-    framed_m = np.pad(true_m[30:-30, 30:-30], 30, constant_values=0.01)
+def test_the_command_takes_a_bags_topic_and_the_recipes_border(tmp_path, monkeypatch, demo):
+    framed_m = np.pad(demo.depth_m[60:-60, 60:-60], 60, constant_values=0.01)
     with Bag(tmp_path / "two.bag") as bag:
         for stamp_s in 1, 2:
-            bag.picture(stamp_s, texture(), CAMERA)
+            bag.picture(stamp_s, demo.rgb, demo.camera)
             bag.depth(stamp_s, framed_m)
             other = bag.image(bag.header(stamp_s, "rear"), texture(), "rgb8")
             bag.write("/rear/image_raw", stamp_s, other)
@@ -60,5 +59,5 @@ def test_the_command_takes_a_bags_topic_and_the_recipes_border(tmp_path, monkeyp
 
     with pytest.raises(SystemExit, match="/rear/image_raw"):
         gain("neither")
-    recipe = "--recipe", "finetune", "data.border_px=30", "data.reading.topic=/cam/image_raw"
-    assert gain("inside", *recipe) < 0.5 * gain("whole", "--topic", "/cam/image_raw")
+    recipe = "--recipe", "finetune", "data.border_px=60", "data.reading.topic=/cam/image_raw"
+    assert gain("inside", *recipe) < 0.25 * gain("whole", "--topic", "/cam/image_raw")
