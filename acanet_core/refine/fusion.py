@@ -18,7 +18,7 @@ from acanet_core.refine.near_objects import near_objects, thin_objects
 from acanet_core.refine.process import Fit, colours, fit
 from acanet_core.refine.rule import Floats, limited, middle, ramp
 from acanet_core.refine.surfaces import Surfaces
-from acanet_core.refine.verdict import LEEWAY, Verdict, judge
+from acanet_core.refine.verdict import LEEWAY, Verdict, judge, outvoted
 from acanet_core.result import DepthResult
 from acanet_core.threads import on_one_blas_thread
 
@@ -118,8 +118,9 @@ def _ruled(fitted: Fit, every: Anchors, given: Anchors, verdict: Verdict, log_de
         nearest = np.sort(every.estimated)[len(every) // 32]
         correction = limited(correction, 0, ramp(log_depth - nearest, *IN_FRONT))
     if verdict.past.any():
-        surfaces = Surfaces(log_depth)
-        to_fitted, to_past = map(surfaces.distance_from, (every.cells, given.cells[verdict.past]))
+        surfaces, past = Surfaces(log_depth), given[verdict.past]
+        backing = every.cells[~outvoted(every, past)]
+        to_fitted, to_past = map(surfaces.distance_from, (backing, past.cells))
         unchallenged = ramp(to_fitted - to_past, *SEEN_PAST)
         correction, support = limited(correction, LEEWAY, unchallenged), support * unchallenged
     return Fit(correction, support)

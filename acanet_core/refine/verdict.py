@@ -21,6 +21,7 @@ MAX_NEARER, MAX_FARTHER, MAX_PAST_EDGE = 0.6, 0.35, 0.15
 PARALLAX, EDGE, STEP = 0.05, math.log(1.2), math.log(1.08)  # The first is a share of the width.
 OUTLIER_SHARE, OUTLIER_DENSITY = 0.2, 0.6
 NEIGHBOUR_REACH = np.array([0.044, 0.044, 0.0625], np.float32)  # Across, down, and in depth
+VOTE_REACH = np.array([0.4, 0.4, 0.15], np.float32)  # The same, over a whole object
 MIN_EVIDENCE = 3.0  # ln of how much likelier the anchors are to be measurements than noise
 NEAR_OBJECT = 0.35
 RELIEF = 0.15  # The spread of depth that one flat object cannot have
@@ -60,6 +61,13 @@ def judge(anchors: Anchors, log_depth: Floats) -> Verdict:
     elsewhere = agreeing | (~nearer & (backers >= 3))
     leeway = scale + NOISE if proven and scale > LEEWAY else LEEWAY
     return Verdict(leeway, agreeing, near, elsewhere, offset > SAME_SCALE)
+
+
+def outvoted(fitted: Anchors, past: Anchors) -> Flags:
+    """Those on a surface that most anchors go past. They agree by chance, or at its very edge."""
+    own, others = (np.column_stack([a.xy, a.estimated]) / VOTE_REACH for a in (fitted, past))
+    with_it, against = (np.exp(-distances(own, each)).sum(1) for each in (own, others))
+    return np.asarray(against > with_it)
 
 
 def _common_scale(anchors: Anchors) -> float:

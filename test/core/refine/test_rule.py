@@ -64,3 +64,15 @@ def test_anchors_behind_it_leave_it_within_a_quarter(estimator, room, rng):
     for simulate in scattered, planar_scan:
         ratio = fuse(single, simulate(room, rng).xyz).depth[carton] / single.depth[carton]
         assert np.quantile(ratio, 0.95) < 1.25
+
+
+@pytest.mark.parametrize("scale", [1.1, 1.4])
+def test_a_few_anchors_that_agree_do_not_free_what_most_go_past(estimator, rooms, scale):
+    """In this draw, the network joins the carton to the desk under it, whose anchors agree."""
+    rng = np.random.default_rng(18)
+    rng.random()
+    room = rooms[rng.integers(len(rooms))].load()
+    rgb, carton = pasted(room.rgb, rng)
+    single = estimator(rgb, room.camera)
+    ratio = fuse(single, scale * scattered(room, rng).xyz).depth / single.depth
+    assert np.quantile(ratio[carton], 0.95) < 1.25 < ratio.max()
