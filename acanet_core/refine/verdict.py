@@ -22,6 +22,7 @@ PARALLAX, EDGE, STEP = 0.05, math.log(1.2), math.log(1.08)  # The first is a sha
 OUTLIER_SHARE, OUTLIER_DENSITY = 0.2, 0.6
 NEIGHBOUR_REACH = np.array([0.044, 0.044, 0.0625], np.float32)  # Across, down, and in depth
 VOTE_REACH = np.array([0.4, 0.4, 0.15], np.float32)  # The same, over a whole object
+OUTVOTING = 0.7  # Anchors that go past a surface, for each that lies on it
 MIN_EVIDENCE = 3.0  # ln of how much likelier the anchors are to be measurements than noise
 NEAR_OBJECT = 0.35
 RELIEF = 0.15  # The spread of depth that one flat object cannot have
@@ -64,10 +65,11 @@ def judge(anchors: Anchors, log_depth: Floats) -> Verdict:
 
 
 def outvoted(fitted: Anchors, past: Anchors) -> Flags:
-    """Those on a surface that most anchors go past. They agree by chance, or at its very edge."""
+    """Those on a surface that many anchors go past. They may agree by chance, or at its edge."""
     own, others = (np.column_stack([a.xy, a.estimated]) / VOTE_REACH for a in (fitted, past))
-    with_it, against = (np.exp(-distances(own, each)).sum(1) for each in (own, others))
-    return np.asarray(against > with_it)
+    level = own[~np.isin(fitted.cells, past.cells)]  # One that goes a little past is still fitted.
+    with_it, against = (np.exp(-distances(own, each)).sum(1) for each in (level, others))
+    return np.asarray(against > OUTVOTING * with_it)
 
 
 def _common_scale(anchors: Anchors) -> float:

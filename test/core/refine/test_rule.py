@@ -68,7 +68,7 @@ def test_anchors_behind_it_leave_it_within_a_quarter(estimator, room, rng):
 
 @pytest.mark.parametrize("scale", [1.1, 1.4])
 def test_a_few_anchors_that_agree_do_not_free_what_most_go_past(estimator, rooms, scale):
-    """In this draw, the network joins the carton to the desk under it, whose anchors agree."""
+    """In this draw, the network takes the carton for the desk behind it, so some anchors agree."""
     rng = np.random.default_rng(18)
     rng.random()
     room = rooms[rng.integers(len(rooms))].load()
