@@ -74,6 +74,11 @@ class Anchors:
         """Positive where the anchor lies behind its pixel."""
         return self.measured - self.estimated
 
+    @property
+    def places(self) -> Floats:
+        """(N, 3): across, down, and the estimated ln(depth)."""
+        return np.column_stack([self.xy, self.estimated])
+
     def backers(self) -> Indices:
         """How many of each anchor's neighbours in the image measure the same depth: its run."""
         apart = distances(self.xy, self.xy)

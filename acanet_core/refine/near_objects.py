@@ -33,7 +33,7 @@ def near_objects(result: DepthResult, near: Anchors, others: Anchors) -> tuple[F
     )
     share *= ramp(surfaces.distance_from(others.cells) - to_near, -0.02, 0.0)
     places = np.column_stack([xy, log_depth.ravel()])
-    closest = distances(places, np.column_stack([near.xy, near.estimated])).argmin(1)
+    closest = distances(places, near.places).argmin(1)
     return share, near.measured[closest].reshape(shape)
 
 

@@ -66,7 +66,7 @@ def judge(anchors: Anchors, log_depth: Floats) -> Verdict:
 
 def outvoted(fitted: Anchors, past: Anchors) -> Flags:
     """Those on a surface that many anchors go past. They may agree by chance, or at its edge."""
-    own, others = (np.column_stack([a.xy, a.estimated]) / VOTE_REACH for a in (fitted, past))
+    own, others = fitted.places / VOTE_REACH, past.places / VOTE_REACH
     level = own[~np.isin(fitted.cells, past.cells)]  # One that goes a little past is still fitted.
     with_it, against = (np.exp(-distances(own, each)).sum(1) for each in (level, others))
     return np.asarray(against > OUTVOTING * with_it)
@@ -115,7 +115,7 @@ def _trust(anchors: Anchors, offset: Floats, usable: Flags) -> Floats:
 
     All are 0 if the anchors as a whole agree no better than noise would.
     """
-    places = np.column_stack([anchors.xy, anchors.estimated]) / NEIGHBOUR_REACH
+    places = anchors.places / NEIGHBOUR_REACH
     neighbours = np.exp(-np.minimum(distances(places, places), 30))
     np.fill_diagonal(neighbours, 0)
     trust = np.exp(-0.5 * np.square(np.clip(offset / (2 * AGREEMENT_SD), -8, 8))) * usable

@@ -66,12 +66,10 @@ def test_anchors_behind_it_leave_it_within_a_quarter(estimator, room, rng):
         assert np.quantile(ratio, 0.95) < 1.25
 
 
+@pytest.mark.parametrize("rng", [18], indirect=True)
 @pytest.mark.parametrize("scale", [1.1, 1.4])
-def test_a_few_anchors_that_agree_do_not_free_what_most_go_past(estimator, rooms, scale):
+def test_a_few_anchors_that_agree_do_not_free_what_most_go_past(estimator, room, rng, scale):
     """In this draw, the network takes the carton for the desk behind it, so some anchors agree."""
-    rng = np.random.default_rng(18)
-    rng.random()
-    room = rooms[rng.integers(len(rooms))].load()
     rgb, carton = pasted(room.rgb, rng)
     single = estimator(rgb, room.camera)
     ratio = fuse(single, scale * scattered(room, rng).xyz).depth / single.depth
