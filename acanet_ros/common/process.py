@@ -81,12 +81,12 @@ def run_node(module: str, class_name: str, exit_within_s: float | None = 1.5) ->
     try:
         stop.listen(exit_within_s)
         _run(module, class_name, stop)
-    except AcanetError as error:
-        print(f"error: {error}", file=sys.stderr)
-        status = 1
-    except BaseException:
+    except BaseException as error:
         if not (stop.received and stop.interrupts):  # An import can fail in any way, if cut off.
-            raise
+            if not isinstance(error, AcanetError):
+                raise
+            print(f"error: {error}", file=sys.stderr)
+            status = 1
     gc.collect()  # DDS removes its shared memory only once nothing refers to the node.
     # Tearing down the interpreter would restore the default handlers, and can take seconds.
     sys.stdout.flush()

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from importlib import import_module
+from traceback import clear_frames
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -34,15 +35,16 @@ class DepthNode(LifecycleNode):
         self.estimators: Estimators | None = None
         self.transforms: Transforms | None = None
         self.pipeline: Pipeline | None = None
-        self.failure = ""
+        self.failure: Exception | None = None
         report_diagnostics(self, "depth", self._status)
         self._refuse_impossible_transitions()
 
     def start(self) -> None:
         if self.settings[Connections].autostart:
             for trigger in self.trigger_configure, self.trigger_activate:
-                if trigger() != TransitionCallbackReturn.SUCCESS:
-                    raise AcanetError(self.failure)
+                trigger()
+                if self.failure:
+                    raise self.failure
 
     def finish(self) -> None:
         self._deactivate()
@@ -66,11 +68,12 @@ class DepthNode(LifecycleNode):
         try:
             step()
         except Exception as error:
-            self.failure = str(error)
-            if self.executor or not isinstance(error, AcanetError):  # Or else `start` says it.
+            self.failure = error
+            if self.executor:  # Or else `start` raises it.
                 log.error("%s", error, exc_info=not isinstance(error, AcanetError))
+                clear_frames(error.__traceback__)  # They may hold a model.
             return TransitionCallbackReturn.FAILURE
-        self.failure = ""
+        self.failure = None
         return TransitionCallbackReturn.SUCCESS
 
     def _configure(self) -> None:
@@ -113,7 +116,7 @@ class DepthNode(LifecycleNode):
             status.hardware_id = self.pipeline.input.image_topic
             return status
         if self.failure:
-            return DiagnosticStatus(level=DiagnosticStatus.ERROR, message=self.failure)
+            return DiagnosticStatus(level=DiagnosticStatus.ERROR, message=str(self.failure))
         return DiagnosticStatus(level=DiagnosticStatus.WARN, message="not active")
 
     def _refuse_impossible_transitions(self) -> None:

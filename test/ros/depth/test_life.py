@@ -1,4 +1,5 @@
 import itertools
+import os
 import signal
 import time
 from contextlib import suppress
@@ -13,6 +14,13 @@ ChangeState = pytest.importorskip("lifecycle_msgs.srv").ChangeState
 Transition = pytest.importorskip("lifecycle_msgs.msg").Transition
 
 CONFIGURE, CLEAN_UP, ACTIVATE, DEACTIVATE = 1, 2, 3, 4
+INTERRUPTED_EXTENSION = """
+import signal
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt as error:
+    raise ImportError("initialization failed") from error
+"""
 
 
 def change(probe, number):
@@ -62,6 +70,14 @@ def test_two_signals_end_it_cleanly(probe, scene, monkeypatch, tmp_path, number,
     for child in children:
         with suppress(psutil.NoSuchProcess):
             assert child.status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_signal_that_breaks_an_import_ends_it_cleanly(probe, monkeypatch, tmp_path):
+    """OpenVINO's extension module does this with a signal that arrives while it loads."""
+    (tmp_path / "openvino.py").write_text(INTERRUPTED_EXTENSION)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    assert probe.start().wait(PATIENCE_S) == 0
+    assert not probe.log
 
 
 @pytest.mark.parametrize(
