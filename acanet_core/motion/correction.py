@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.distances import likeness
 from acanet_core.motion.patches import Floats
 from acanet_core.motion.resection import project
 
@@ -48,5 +49,4 @@ def correction(
 
 
 def _kernel(first: NDArray[Any], second: NDArray[Any]) -> Floats:
-    squared = np.square(first).sum(1)[:, None] + np.square(second).sum(1) - 2 * first @ second.T
-    return np.asarray(SCALE_SD**2 + FIELD_SD**2 * np.exp(-np.sqrt(np.abs(squared))), np.float32)
+    return np.asarray(SCALE_SD**2 + FIELD_SD**2 * likeness(first, second), np.float32)

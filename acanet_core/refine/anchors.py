@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from acanet_core.errors import AcanetError
 from acanet_core.geometry.camera import Camera
+from acanet_core.geometry.distances import distances
 from acanet_core.limits import check_anchor_count
 from acanet_core.refine.rule import Floats
 from acanet_core.result import DepthResult
@@ -99,16 +100,6 @@ class Anchors:
 
 _NONE = np.zeros(0, np.float32)
 NO_ANCHORS = Anchors(_NONE.reshape(0, 2), _NONE.astype(np.intp), _NONE, _NONE, _NONE, _NONE)
-
-
-def distances(first: Floats, second: Floats) -> Floats:
-    """(len(first), len(second)), between rows."""
-    own, other = (np.einsum("ij,ij->i", each, each) for each in (first, second))
-    squared = (
-        np.column_stack([-2 * first, own, np.ones_like(own)])
-        @ np.column_stack([second, np.ones_like(other), other]).T
-    )
-    return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))
 
 
 @lru_cache(4)

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from acanet_core.refine.anchors import Anchors, distances, pixel_positions
+from acanet_core.geometry.distances import distances
+from acanet_core.refine.anchors import Anchors, pixel_positions
 from acanet_core.refine.rule import Floats, ramp
 from acanet_core.refine.surfaces import Surfaces
 from acanet_core.result import DepthResult

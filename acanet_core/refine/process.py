@@ -11,7 +11,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from acanet_core.refine.anchors import Anchors, distances, pixel_positions
+from acanet_core.geometry.distances import likeness
+from acanet_core.refine.anchors import Anchors, pixel_positions
 from acanet_core.refine.rule import Floats
 from acanet_core.result import DepthResult
 
@@ -39,7 +40,7 @@ def fit(plain: DepthResult, anchors: Anchors, lab: Floats) -> Fit:
     at = places.reshape(-1, len(REACH))[anchors.cells]
     local, centre = LOCAL_SHARE * sigma.flat[anchors.cells], log_depth.mean()
     stretch = STRETCH_SD * (anchors.estimated - centre)
-    covariance = np.outer(local, local) * _likeness(at, at) + np.outer(stretch, stretch)
+    covariance = np.outer(local, local) * likeness(at, at) + np.outer(stretch, stretch)
     covariance += np.outer(anchors.shared_sd, anchors.shared_sd)
     step = anchors.step_behind(log_depth, 1) + anchors.step_ahead(log_depth, 1)
     noise = anchors.sd**2 + np.square(EDGE_NOISE * step)
@@ -47,12 +48,12 @@ def fit(plain: DepthResult, anchors: Anchors, lab: Floats) -> Fit:
 
     # The local part is smooth, so half the network's resolution holds it.
     halved = _halved(places)
-    likeness = _likeness(at, halved.reshape(-1, len(REACH)))
-    shared = _doubled((weights * local) @ likeness, log_depth)
+    alike = likeness(at, halved.reshape(-1, len(REACH)))
+    shared = _doubled((weights * local) @ alike, log_depth)
     correction = SCALE_SD**2 * weights.sum() + LOCAL_SHARE * sigma * shared
     correction += STRETCH_SD * (log_depth - centre) * (stretch @ weights)
-    likeness *= (local / np.sqrt(local**2 + noise + anchors.shared_sd**2))[:, None]
-    return Fit(correction, _doubled(likeness.max(0), log_depth))
+    alike *= (local / np.sqrt(local**2 + noise + anchors.shared_sd**2))[:, None]
+    return Fit(correction, _doubled(alike.max(0), log_depth))
 
 
 def colours(result: DepthResult) -> Floats:
@@ -74,11 +75,6 @@ def _solved(
     off = weights(noise) * np.sqrt(noise + np.square(UNSHARED * local))
     noise = np.asarray(noise * (1 + (off / np.where(off < 0, *OUTLIER_SDS)) ** 4), np.float32)
     return weights(noise), noise
-
-
-def _likeness(first: Floats, second: Floats) -> Floats:
-    distance = distances(first, second)
-    return np.asarray(np.exp(np.negative(distance, out=distance), out=distance))
 
 
 def _halved(planes: Floats) -> Floats:

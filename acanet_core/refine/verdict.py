@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from acanet_core.refine.anchors import Anchors, distances
+from acanet_core.geometry.distances import distances, likeness
+from acanet_core.refine.anchors import Anchors
 from acanet_core.refine.rule import Flags, Floats
 
 LEEWAY = math.log(1.22)  # How far any surface may be moved away, with no evidence of its own
@@ -68,7 +69,7 @@ def outvoted(fitted: Anchors, past: Anchors) -> Flags:
     """Those on a surface that many anchors go past. They may agree by chance, or at its edge."""
     own, others = fitted.places / VOTE_REACH, past.places / VOTE_REACH
     level = own[~np.isin(fitted.cells, past.cells)]  # One that goes a little past is still fitted.
-    with_it, against = (np.exp(-distances(own, each)).sum(1) for each in (level, others))
+    with_it, against = (likeness(own, each).sum(1) for each in (level, others))
     return np.asarray(against > OUTVOTING * with_it)
 
 
